@@ -14,13 +14,14 @@ from functools import partial
 
 import numpy as np
 
-from markov_tools.core.compiled import kernel
+from markov_tools.core.compiled import index, kernel
 from markov_tools.core.errors import MarkovError
 from markov_tools.core.storage import Matrix
 
 MOST_JUMPS = 200_000_000
 _LANES = 8
 _SHORTEST_LANE = 2_000
+_STRIDE = 16
 _SLOT = np.dtype([("threshold", np.uint64), ("own", np.uint32), ("other", np.uint32)], align=True)
 _PLACE = np.dtype([("first", np.uint32), ("mask", np.uint32)], align=True)
 _ROOT_OF_HALF, _LOG_OF_TWO = np.sqrt(0.5).view(np.int64), np.log(2)
@@ -34,6 +35,38 @@ def walk(
     """A path from state `first`, in which state ``i`` appears as the integer ``written[i]``."""
     path, key = np.empty(length, written.dtype), rng.integers(2**64, dtype=np.uint64)
     _fill_path(path, first, partial(_walk, *table, written, key))
+    return path
+
+
+def quicker_without_table(matrix: Matrix, length: int) -> bool:
+    """Whether the table would take long to build, and longer than reading a row at every step."""
+    n = matrix.shape[0]
+    return isinstance(matrix, np.ndarray) and n > 700 and length < 20 * n
+
+
+def walk_without_table(
+    matrix: np.ndarray, first: int, length: int, rng: np.random.Generator
+) -> np.ndarray:
+    """A path of row numbers, by the textbook method."""
+    return _scan_rows(matrix, first, rng.random(length - 1), work=length * len(matrix))
+
+
+@kernel
+def _scan_rows(matrix: np.ndarray, first: int, draws: np.ndarray) -> np.ndarray:
+    """Take each probability of the row from the random number, until it is used up."""
+    path, n = np.full(len(draws) + 1, first), len(matrix)
+    for t, left in enumerate(draws):
+        row, start = matrix[path[t]], 0
+        while start + _STRIDE < n:  # These sums do not wait for each other.
+            stride = 0.0
+            for j in range(_STRIDE):
+                stride += row[index(start + j)]
+            if stride > left:
+                break
+            left, start = left - stride, start + _STRIDE
+        while start < n and row[start] <= left:
+            left, start = left - row[start], start + 1
+        path[t + 1] = start if start < n else row.argmax()  # Only rounding can pass the end.
     return path
 
 
@@ -75,9 +108,7 @@ def _fill_times(
     # A stay is -log(u) times its mean, for a uniform u. Written out, the logarithm is done for
     # several u at once, in a third of the time of NumPy's exponential numbers.
     for t in range(len(times)):
-        bits = key + np.uint64(t) * np.uint64(0x9E3779B97F4A7C15)  # SplitMix64, as in `_walk`.
-        bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-        bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+        bits = _random_bits(key, t)
         digits = np.float64(np.int64(bits >> np.uint64(11)) + 0.5).view(np.int64)  # Of u * 2**53.
         power = (digits - _ROOT_OF_HALF) >> 52
         near_one = np.int64(digits - (power << 52)).view(np.float64)
@@ -187,14 +218,16 @@ def _walk(
     """Fill the lanes, which begin at time `start`, and move each lane's state along."""
     for t in range(lanes.shape[1]):
         for lane in range(len(states)):
-            # SplitMix64 scrambles the time into 64 random bits, so any step can be repeated.
-            time = np.uint64(start + lane * lanes.shape[1] + t + 1)
-            bits = key + time * np.uint64(0x9E3779B97F4A7C15)
-            bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-            bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-            bits ^= bits >> np.uint64(31)
-            state = states[lane]
+            state, bits = states[lane], _random_bits(key, start + lane * lanes.shape[1] + t + 1)
             lanes[lane, t] = written[state]
             slot = slots[places[state]["first"] + (bits & places[state]["mask"])]
             own, other = slot["own"], slot["other"]
             states[lane] = own if bits < slot["threshold"] else other
+
+
+def _random_bits(key: np.uint64, time: int) -> np.uint64:
+    """SplitMix64 scrambles the time into 64 random bits, so any step can be repeated."""
+    bits = key + np.uint64(time) * np.uint64(0x9E3779B97F4A7C15)
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return bits ^ (bits >> np.uint64(31))

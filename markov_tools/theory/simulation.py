@@ -8,12 +8,12 @@ import numpy as np
 from markov_tools.core.errors import MarkovError, whole_number
 from markov_tools.core.records import Jumps
 from markov_tools.core.seeds import Seed, random_generator
-from markov_tools.engines.walking import AliasTable, alias_table, jump, walk
+from markov_tools.engines import walking
+from markov_tools.engines.walking import AliasTable, alias_table
 from markov_tools.theory.chain import ChainLike, MarkovChain, as_process, remembered
 from markov_tools.theory.continuous import ContinuousChain
 from markov_tools.theory.evolution import Initial, count_steps, initial_distribution
 from markov_tools.theory.graph import class_of
-from markov_tools.theory.histories import OnHistories
 from markov_tools.theory.stationary import recurrent_weights
 
 LONGEST_PATH = 2_000_000_000
@@ -90,11 +90,13 @@ def simulate(
             "where the last ended, and add their counts."
         )
     first, labels = _first_state(chain, start, initial, rng), _label_array(chain)
-    if isinstance(chain, OnHistories):
-        return labels[chain.last][walk(_table(chain), first, samples, _numbers(chain), rng)]
-    if labels.dtype.kind == "i":  # These are written directly, which saves a second pass.
-        return walk(_table(chain), first, samples, labels, rng)
-    return labels[walk(_table(chain), first, samples, _numbers(chain), rng)]
+    labels = chain.copy_out(labels)
+    if walking.quicker_without_table(chain.matrix, samples):
+        return labels[walking.walk_without_table(chain.matrix, first, samples, rng)]
+    if labels.dtype.kind == "i" and chain.shown is chain:  # Writing these at once saves a pass.
+        return walking.walk(_table(chain), first, samples, labels, rng)
+    rows = np.arange(len(chain), dtype=np.int32)
+    return labels[walking.walk(_table(chain), first, samples, rows, rng)]
 
 
 def _jumps(
@@ -102,7 +104,7 @@ def _jumps(
 ) -> Jumps:
     """Gillespie's method: walk the jump chain, and stay an exponential time in each state."""
     table, stays = _jump_table(model.stepwise)
-    times, states = jump(table, first, stays, most, until, rng)
+    times, states = walking.jump(table, first, stays, most, until, rng)
     labels = _label_array(model.stepwise)
     numbered = labels.dtype.kind == "i" and np.array_equal(labels, np.arange(len(labels)))
     end = until if until < np.inf else None
@@ -124,10 +126,6 @@ def _first_state(
     else:
         below = recurrent_weights(chain).cumsum()
     return int(below.searchsorted(rng.random() * below[-1], side="right"))
-
-
-def _numbers(chain: MarkovChain) -> np.ndarray:
-    return np.arange(len(chain), dtype=np.int32)
 
 
 @remembered

@@ -54,7 +54,7 @@ def test_an_endless_path_is_refused():
 
 def test_a_stay_is_minus_the_logarithm_of_its_uniform_number():
     bits = np.uint64(5) + np.arange(2_000, dtype=np.uint64) * np.uint64(0x9E3779B97F4A7C15)
-    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
         bits = (bits ^ (bits >> np.uint64(shift))) * np.uint64(factor)
     expected = -np.log(((bits >> np.uint64(11)) + 0.5) / 2**53).cumsum()[:-1]
     for fill in (_fill_times, _fill_times._loop):

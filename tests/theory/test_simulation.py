@@ -16,6 +16,21 @@ def test_steps_follow_the_matrix(tangle, n, degree):
     assert stats.chisquare(counts[matrix > 0], expected[matrix > 0], ddof=n - 1).pvalue > 1e-3
 
 
+def test_a_short_path_on_many_states_follows_the_matrix():
+    n, hops, chances = 1_003, [0, 1, 16, 500, 1_002], [0.1, 0.2, 0.3, 0.15, 0.25]
+    matrix = sum(p * np.roll(np.eye(n), hop, axis=1) for hop, p in zip(hops, chances, strict=True))
+    assert walking.quicker_without_table(matrix, 20_000)
+    path = mt.simulate(mt.MarkovChain(matrix, range(5, n + 5)), 20_000, start=7, seed=0)
+    taken, times = np.unique(np.diff(path) % n, return_counts=True)
+    assert (path[0], path.min(), path.max(), taken.tolist()) == (7, 5, n + 4, hops)
+    assert stats.chisquare(times, times.sum() * np.array(chances)).pvalue > 1e-3
+
+
+def test_a_draw_that_rounding_carries_past_the_row_takes_a_possible_step():
+    matrix = np.tile([0.25, 0.75 - 1e-15, 0], (3, 1))
+    assert walking._scan_rows(matrix, 0, np.array([1 - 1e-16]), work=1).tolist() == [0, 1]
+
+
 def test_successive_steps_are_independent():
     path = mt.simulate(np.full((8, 8), 1 / 8), 900_000, seed=0)
     assert stats.chisquare(np.bincount(path.reshape(-1, 3) @ [64, 8, 1])).pvalue > 1e-3
