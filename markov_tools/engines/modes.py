@@ -121,7 +121,7 @@ class Laplacian:
         None if steps cost more than the search itself, or a mode stands out and would drown others.
         """
         dense, changing = isinstance(self.moves, np.ndarray), self._without_still
-        if self.moves.size > (500_000 if dense else 20 * self.n):
+        if self.moves.size > (10_000_000 if dense else 20 * self.n):
             return None
         vectors = [np.random.default_rng(0).normal(size=self.n)]
         for _ in range(8):
@@ -177,16 +177,17 @@ class Laplacian:
 
     def largest_modes(self, count: int) -> Modes | None:
         """About `count` modes of the largest ``abs(lambda)``; None if the search fails."""
-        if count > len(self.closed) and self.eight_steps:
-            found = self._search(self.eight_steps, count - len(self.closed), _NARROW_BASIS + 8)
+        if count > len(self.closed) and (power := self.eight_steps):
+            # ARPACK loosens its tolerance for eigenvalues below 1e-10, so scale them up.
+            found = self._search(lambda v: 1e30 * power(v), count - len(self.closed), 32)
             if found is not None and not found.errors.any():
-                real, imaginary = (
-                    self.step(part(found.vectors).copy()) for part in (np.real, np.imag)
-                )
-                changes = found.vectors - (real + 1j * imaginary)
-                shifts = (found.vectors.conj() * changes).sum(axis=0)
-                if abs(changes - shifts * found.vectors).max() < 100 * _ROUNDING:
-                    modes = Modes(shifts, found.vectors, found.errors + 100 * _ROUNDING)
+                # Two modes can have nearly the same 8th power. One step tells them apart.
+                basis = np.linalg.qr(found.real_basis())[0]
+                changes = basis - self.step(basis)
+                shifts, mixtures = np.linalg.eig(basis.T @ changes)
+                vectors = basis @ mixtures
+                if abs(changes @ mixtures - shifts * vectors).max() < 100 * _ROUNDING:
+                    modes = Modes(shifts, vectors, found.errors + 100 * _ROUNDING)
                     return self.still_modes().join(modes.by_shift())
         return self._from_steps(count, "LM")
 
