@@ -28,7 +28,7 @@ def exponents(shifts: np.ndarray, continuous: bool) -> np.ndarray:
 
 
 def leading_modes(
-    laplacian: Laplacian, k: int, lasting: int, continuous: bool
+    laplacian: Laplacian, k: int, lasting: int, continuous: bool, checked: bool
 ) -> tuple[Modes, np.ndarray, np.ndarray]:
     """The `k` modes that decay most slowly, their decay rates, and a mask of the blurred ones.
 
@@ -41,7 +41,7 @@ def leading_modes(
             if found is not None and len(found.shifts) >= k:
                 modes, decay, blurred = _by_decay(found, k, lasting, continuous)
                 modulus = 1 - decay[-1] if continuous else np.exp(-decay[-1])
-                if not blurred.any() and none_larger(laplacian, found, modulus):
+                if not blurred.any() and (not checked or none_larger(laplacian, found, modulus)):
                     return modes, decay, blurred
         if laplacian.n > MOST_STATES_FOR_ALL_MODES:
             raise MarkovError(

@@ -133,7 +133,7 @@ def passage_time(
     chain = as_chain(chain)
     starts, goals = pathways.two_sets(chain, source, target)
     start = pathways.local_equilibrium(chain, starts)
-    if not np.isfinite(mean := pathways.mean_time(chain, start, goals)):
+    if not np.isfinite(mean := pathways.mean_times(chain, [start], goals)[0]):
         raise MarkovError("Arrival is not certain, so there is no mean time to draw.")
     refuse_if_large(len(chain), MOST_STATES_TO_SQUARE, "This plot", "Coarse-grain the chain first.")
     stopped = to_dense(chain.moves) * ~goals[:, None]

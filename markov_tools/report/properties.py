@@ -9,16 +9,15 @@ import numpy as np
 
 from markov_tools.core.errors import MarkovError
 from markov_tools.engines.graph import width
-from markov_tools.engines.leading import exponents
 from markov_tools.inference.intervals import interval
 from markov_tools.report.findings import Findings
 from markov_tools.theory.chain import Process
 from markov_tools.theory.coarse import coarse_grain
 from markov_tools.theory.currents import cycles
-from markov_tools.theory.hitting import hitting_probabilities, hitting_times, times_to
-from markov_tools.theory.pathways import local_equilibrium
+from markov_tools.theory.hitting import hitting_probabilities, hitting_times
+from markov_tools.theory.pathways import local_equilibrium, mean_times
 from markov_tools.theory.phases import Phases, phases
-from markov_tools.theory.spectrum import laplacian_of, spectrum
+from markov_tools.theory.spectrum import spectrum, timescales_of
 from markov_tools.theory.stationary import classes, stationary
 
 CYCLING_PARTS = ("timescales", "phases", "cycles", "detailed_balance")
@@ -67,10 +66,10 @@ def add_properties(found: Findings, work: float) -> tuple[Any, ...]:
         if len(chain) < 2:
             raise MarkovError("There is only one state.")
         afford(work, "modes", "spectrum(chain, 2)")
-        found.slowest_timescale = _slowest(chain)
+        found.slowest_timescale = float(spectrum(chain, 2).timescales[0])
         # Proving that no mode was missed can take seconds. Once will do, if the search was right.
-        searched = len(chain) > 100 and np.isclose(_searched(chain), found.slowest_timescale)
-        statistics["slowest_timescale"] = _searched if searched else _slowest, "many searches"
+        doubtful = not np.isclose(_slowest(chain, checked=False), found.slowest_timescale)
+        statistics["slowest_timescale"] = partial(_slowest, checked=doubtful), "many searches"
 
     lasting = {s for c in classes(chain) if c.recurrent and len(c.states) > 1 for s in c.states}
     if not lasting:
@@ -92,17 +91,8 @@ def add_properties(found: Findings, work: float) -> tuple[Any, ...]:
     return tuple(state for state in chain.states if state in lasting)
 
 
-def _slowest(chain: Process) -> float:
-    return float(spectrum(chain, 2).timescales[0])
-
-
-def _searched(model: Process) -> float:
-    """The longest timescale among the few modes nearest to 1."""
-    chain = model.stepwise
-    if (modes := laplacian_of(chain).slowest_modes(4)) is None or len(modes.shifts) < 2:
-        return np.nan
-    decay = exponents(modes.shifts[1:], chain.continuous).real.min()
-    return chain.lag / decay if decay > 0 else np.inf
+def _slowest(model: Process, checked: bool) -> float:
+    return float(timescales_of(model.stepwise, 1, 2, checked)[0])
 
 
 def _entries(chain: Process, cells: tuple[np.ndarray, ...]) -> np.ndarray:
@@ -114,8 +104,7 @@ def _passages(model: Process, split: Phases) -> np.ndarray:
     chain = model.stepwise
     sets = [chain.rows_of(list(members)) for members in split.members]
     starts = [local_equilibrium(chain, inside) for inside in sets]
-    times = [times_to(chain, inside) for inside in sets]
-    return np.array([[start[start > 0] @ to[start > 0] for to in times] for start in starts])
+    return np.transpose([mean_times(chain, starts, inside) for inside in sets])
 
 
 def _add_intervals(

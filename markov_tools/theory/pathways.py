@@ -56,7 +56,7 @@ def passage_time(chain: ChainLike, source: Iterable[Hashable], target: Iterable[
     """
     chain = as_chain(chain)
     starts, goals = two_sets(chain, source, target)
-    return mean_time(chain, local_equilibrium(chain, starts), goals)
+    return mean_times(chain, [local_equilibrium(chain, starts)], goals)[0]
 
 
 def local_equilibrium(chain: MarkovChain, inside: np.ndarray) -> np.ndarray:
@@ -78,9 +78,10 @@ def local_equilibrium(chain: MarkovChain, inside: np.ndarray) -> np.ndarray:
     return weights / weights.sum()
 
 
-def mean_time(chain: MarkovChain, start: np.ndarray, goals: np.ndarray) -> float:
-    """The mean time to the mask `goals`, from the distribution `start`."""
-    return float(start[start > 0] @ times_to(chain, goals)[start > 0])
+def mean_times(chain: MarkovChain, starts: list[np.ndarray], goals: np.ndarray) -> list[float]:
+    """The mean time to the mask `goals`, from each of the distributions `starts`."""
+    times = times_to(chain, goals)
+    return [float(start[start > 0] @ times[start > 0]) for start in starts]
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -7,8 +7,9 @@ import numpy as np
 
 from markov_tools.core.errors import MarkovError, whole_number
 from markov_tools.core.results import Result
+from markov_tools.core.storage import to_dense
 from markov_tools.core.wording import plural
-from markov_tools.engines.leading import leading_modes
+from markov_tools.engines.leading import exponents, leading_modes
 from markov_tools.engines.modes import Laplacian, Modes
 from markov_tools.theory.chain import ChainLike, MarkovChain, as_chain
 from markov_tools.theory.graph import class_of, closed_classes, periods
@@ -164,12 +165,28 @@ def observable_representation(
     return result.set_axis(range(1, dimension + 1), axis=1) if labelled else result
 
 
+@np.errstate(divide="ignore")
+def timescales_of(chain: MarkovChain, first: int, stop: int, checked: bool = True) -> np.ndarray:
+    """The timescales of modes `first` to ``stop - 1``, as quickly as many refits need them.
+
+    Unless `checked`, a search of a large chain is not proved to have missed no mode.
+    """
+    if len(chain) <= 50:  # Eigenvalues alone are as accurate, away from 0 and 1.
+        shifts = 1 - np.linalg.eigvals(to_dense(chain.matrix))
+        decay = np.sort(exponents(shifts, chain.continuous).real)[first:stop]
+        if ((decay > 1e-7) & (decay < 9)).all():
+            return chain.lag / decay
+    return chain.lag / _leading(chain, min(stop, len(chain)), checked)[1][first:]
+
+
 def laplacian_of(chain: MarkovChain) -> Laplacian:
     """The chain as the eigensolvers take it."""
     return Laplacian(chain.moves, closed_classes(chain), recurrent_weights(chain))
 
 
-def _leading(chain: MarkovChain, k: int) -> tuple[Modes, np.ndarray, np.ndarray]:
+def _leading(
+    chain: MarkovChain, k: int, checked: bool = True
+) -> tuple[Modes, np.ndarray, np.ndarray]:
     # A closed class of period d has exactly d eigenvalues on the unit circle.
     lasting = periods(chain)[class_of(chain)[[rows[0] for rows in closed_classes(chain)]]].sum()
-    return leading_modes(laplacian_of(chain), k, lasting, chain.continuous)
+    return leading_modes(laplacian_of(chain), k, lasting, chain.continuous, checked)
