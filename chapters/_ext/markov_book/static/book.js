@@ -1,8 +1,9 @@
 // On a phone the theme shows the contents in a drawer, and leaves it open after a choice.
-for (const drawer of document.querySelectorAll("dialog[id$='-sidebar-modal']")) {
+for (const drawer of document.querySelectorAll("dialog")) {
+  if (!drawer.id.endsWith("-sidebar-modal")) continue;
   drawer.addEventListener("click", (event) => {
-    const link = event.target.closest("a[href^='#']");
-    if (!link) return;
+    const link = event.target instanceof Element && event.target.closest("a[href^='#']");
+    if (!(link instanceof HTMLAnchorElement)) return;
     const target = document.getElementById(decodeURIComponent(link.hash.slice(1)));
     // After the theme has put the focus back on the drawer's button, which stops the scrolling.
     const arrive = () => {
@@ -20,12 +21,13 @@ for (const drawer of document.querySelectorAll("dialog[id$='-sidebar-modal']")) 
 // each notebook also comes as a script. Only here is the site's address known, and with it the
 // place from which the notebook can install the library.
 for (const link of document.querySelectorAll(".launch a[download]")) {
+  if (!(link instanceof HTMLAnchorElement)) continue;
   link.addEventListener("click", (event) => {
     event.preventDefault();
     const script = Object.assign(document.createElement("script"), { src: `${link.href}.js` });
     script.onerror = () => location.assign(link.href);
     script.onload = () => {
-      const { notebook, wheel } = window.markovDownload;
+      const { notebook, wheel } = markovDownload;
       const address = new URL(`../${wheel.split("/").pop()}`, link.href).href;
       const file = new Blob([notebook.replaceAll(wheel, () => address)], {
         type: "application/x-ipynb+json",
