@@ -6,7 +6,7 @@ A string, list, 1-D array or Series is one path; a list of lists, arrays or Seri
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence, Set
 from contextlib import suppress
-from itertools import chain
+from itertools import chain, repeat
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -37,9 +37,9 @@ class Coded(NamedTuple):
     def pieces(self) -> tuple[np.ndarray, np.ndarray]:
         """Where each run of samples between gaps and ends starts, and where it stops."""
         gaps = np.flatnonzero(self.codes < 0) if self.codes.min() < 0 else self.bounds[:0]
-        cuts = np.unique(np.concatenate([self.bounds, gaps, gaps + 1]))
-        is_piece = self.codes[cuts[:-1]] >= 0
-        return cuts[:-1][is_piece], cuts[1:][is_piece]
+        starts = np.sort(np.concatenate([self.bounds[:-1], gaps + 1]), kind="stable")
+        stops = np.sort(np.concatenate([self.bounds[1:], gaps]), kind="stable")
+        return starts[starts < stops], stops[starts < stops]
 
     def path_at(self, positions: np.ndarray) -> np.ndarray:
         """The number of the path in which each of these samples lies."""
@@ -126,6 +126,29 @@ def first_of(paths: Paths) -> Any:
     return paths[0] if several and len(paths) else paths
 
 
+def split(paths: Paths, burn_in: int = 0) -> list[Any]:
+    """A list of the separate paths, each a list, a 1-D array or a pandas array."""
+    burn_in = whole_number(burn_in, "burn_in", 0)
+    _refuse_other_data(first_of(stated(paths, "table") or paths))
+    outer = _as_sequence(paths)
+    if len(outer) and isinstance(outer[0], Table):
+        raise MarkovError(f"Pass several Counts as a list, not as a {type(paths).__name__}.")
+    several = outer if len(outer) and _is_path(outer[0]) else [outer]
+    kinds = set(map(type, several))
+    if kinds != {list} and (kinds != {np.ndarray} or {path.ndim for path in several} != {1}):
+        if not all(map(_is_path, several)):
+            raise _mixed_error()
+        several = [_as_sequence(path) for path in several]
+    if not any(map(len, several)):
+        raise MarkovError("The path is empty. It needs at least two samples.")
+    if burn_in and burn_in >= (longest := max(map(len, several))):
+        raise MarkovError(
+            f"{option('burn_in', burn_in)} leaves nothing: the longest path has "
+            f"{longest:,} samples."
+        )
+    return [path[burn_in:] for path in several] if burn_in else list(several)
+
+
 def _refuse_other_data(data: object) -> None:
     kind = type(data).__name__
     if hasattr(data, "times") and hasattr(data, "states"):
@@ -137,34 +160,6 @@ def _refuse_other_data(data: object) -> None:
         raise MarkovError(
             f"This needs the paths themselves, not {kind}: a table has lost the order of the steps."
         )
-
-
-def split(paths: Paths, burn_in: int = 0) -> list[Any]:
-    """A list of the separate paths, each a list, a 1-D array or a pandas array."""
-    burn_in = whole_number(burn_in, "burn_in", 0)
-    _refuse_other_data(first_of(stated(paths, "table") or paths))
-    outer = _as_sequence(paths)
-    if len(outer) and isinstance(outer[0], Table):
-        raise MarkovError(f"Pass several Counts as a list, not as a {type(paths).__name__}.")
-    several = [outer]
-    may_nest = isinstance(outer, list) or outer.dtype == object
-    if may_nest and len(outer) and _is_path(outer[0]):
-        several = list(outer)
-        kinds = set(map(type, several))
-        if kinds != {list} and (kinds != {np.ndarray} or {path.ndim for path in several} != {1}):
-            if not all(map(_is_path, several)):
-                raise _mixed_error()
-            several = [_as_sequence(path) for path in several]
-    if not any(map(len, several)):
-        raise MarkovError("The path is empty. It needs at least two samples.")
-    if burn_in:
-        if burn_in >= (longest := max(map(len, several))):
-            raise MarkovError(
-                f"{option('burn_in', burn_in)} leaves nothing: the longest path has "
-                f"{longest:,} samples."
-            )
-        several = [path[burn_in:] for path in several]
-    return several
 
 
 def _is_path(value: object) -> bool:
@@ -208,30 +203,40 @@ def _as_sequence(path: Any) -> Any:
 
 
 def join(paths: Sequence[Any]) -> tuple[Any, np.ndarray]:
-    """The paths end to end, and the bounds between them. A single path is not copied."""
+    """The paths end to end, and the bounds between them."""
+    return end_to_end(paths), bounds_of(paths)
+
+
+def bounds_of(paths: Sequence[Any]) -> np.ndarray:
+    """Where each path would start, and the last would stop, if they were laid end to end."""
+    return np.fromiter(chain([0], map(len, paths)), int, len(paths) + 1).cumsum()
+
+
+def end_to_end(paths: Sequence[Any]) -> Any:
+    """The samples of all the paths. A single path is not copied."""
     if len(paths) == 1:
-        return paths[0], np.array([0, len(paths[0])])
-    bounds = np.zeros(len(paths) + 1, int)
-    np.cumsum(np.fromiter(map(len, paths), int, len(paths)), out=bounds[1:])
-    if set(map(type, paths)) == {np.ndarray}:
-        # NumPy would turn mixed kinds into one: 1 into "1", or a large integer into a float.
-        kinds = {dtype.kind for dtype in {path.dtype for path in paths}}
-        if len(kinds) == 1:
-            return np.concatenate(paths), bounds
-    lists = (path if isinstance(path, list) else path.tolist() for path in paths)
-    return list(chain.from_iterable(lists)), bounds
+        return paths[0]
+    # NumPy would turn mixed kinds into one: 1 into "1", or a large integer into a float.
+    dtypes = set(map(getattr, paths, repeat("dtype"), repeat(None)))
+    kinds = {dtype.kind if isinstance(dtype, np.dtype) else None for dtype in dtypes}
+    if isinstance(paths[0], np.ndarray) and len(kinds) == 1:
+        return np.concatenate(paths)
+    return list(chain.from_iterable(p if isinstance(p, list) else p.tolist() for p in paths))
 
 
 def small_codes(samples: Any) -> int:
     """One more than the largest sample, if all are small non-negative integers; otherwise 0."""
     if not (isinstance(samples, np.ndarray) and samples.dtype.kind in "iu"):
         return 0
-    if not samples.dtype.isnative:
-        return 0
     # Read as unsigned, a negative number is large, so one pass checks both ends.
-    largest = int(samples.view(f"u{samples.itemsize}").max(initial=0))
-    signed_byte = samples.dtype == np.int8
-    return largest + 1 if largest < (128 if signed_byte else SMALL_CODES) else 0
+    size = int(unsigned(samples).max(initial=0)) + 1
+    limit = 128 if samples.dtype == np.int8 else SMALL_CODES
+    return size if size <= limit and samples.dtype.isnative else 0
+
+
+def unsigned(integers: np.ndarray) -> np.ndarray:
+    """The same memory, read as integers with no sign."""
+    return integers.view(f"u{integers.itemsize}")
 
 
 def factorize(samples: Any) -> tuple[np.ndarray, np.ndarray]:

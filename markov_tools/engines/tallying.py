@@ -26,32 +26,35 @@ def tally(
     stretches: Sequence[Stretch], n: int, lag: int
 ) -> tuple[np.ndarray | Entries, np.ndarray]:
     """The counts, as a table unless it would be nearly all zeros, and a mask of the codes seen."""
-    seen = np.zeros(n, bool)
-    samples = sum(len(codes) for codes, _ in stretches)
-    if n * n > min(_MOST_CELLS, 100_000 + 50 * samples):
-        cells = np.concatenate([_step_cells(*stretch, n, lag, seen) for stretch in stretches])
-        cells, values = np.unique(cells, return_counts=True)
-        return (cells // n, cells % n, values), seen
+    seen, samples = np.zeros(n, bool), sum(len(codes) for codes, _ in stretches)
 
-    def fill(share: Sequence[Stretch]) -> np.ndarray:
+    def listed(codes: np.ndarray, bounds: np.ndarray) -> np.ndarray:
+        cells = np.empty(len(codes), np.int64)
+        return cells[: _visit_steps(codes, bounds, n, lag, seen, cells, False, work=2 * len(codes))]
+
+    def filled(share: Sequence[Stretch]) -> np.ndarray:
         table = np.zeros(n * n, np.int64)
         for codes, bounds in share:
             _visit_steps(codes, bounds, n, lag, seen, table, True, work=2 * len(codes))
         return table.reshape(n, n)
 
-    threads = min(_THREADS, samples // (500_000 + n * n))
-    if threads < 2:
-        table = fill(stretches)
+    if n * n > min(_MOST_CELLS, 10_000 + 10 * samples):
+        cells = np.concatenate([listed(*stretch) for stretch in stretches])
+        cells, values = np.unique(cells, return_counts=True)
+        rows, columns = np.divmod(cells, n)
+        seen[columns] = True
+        return (rows, columns, values), seen
+    if (threads := min(_THREADS, samples // (500_000 + n * n))) < 2:
+        table = filled(stretches)
     else:
         if len(stretches) == 1 and len(stretches[0][1]) == 2:
             stretches = windows(stretches[0][0], lag, samples // threads + 1)
-        with ThreadPoolExecutor(threads) as pool:
-            table, *others = pool.map(fill, [stretches[k::threads] for k in range(threads)])
-        for other in others:
-            table += other
-    seen |= table.any(axis=1)
-    seen[~seen] = table[:, ~seen].any(axis=0)
-    return table, seen
+        with ThreadPoolExecutor(threads - 1) as pool:
+            others = pool.map(filled, [stretches[k::threads] for k in range(1, threads)])
+            table = filled(stretches[::threads])
+            for other in others:
+                table += other
+    return table, seen | table.any(axis=0)
 
 
 def windows(samples: np.ndarray, lag: int, size: int) -> list[Stretch]:
@@ -76,15 +79,6 @@ def add_entries(first: Entries, second: Entries, n: int) -> Entries:
     return add_up(rows, columns, values, n)
 
 
-def _step_cells(
-    codes: np.ndarray, bounds: np.ndarray, n: int, lag: int, seen: np.ndarray
-) -> np.ndarray:
-    cells = np.empty(len(codes), np.int64)
-    cells = cells[: _visit_steps(codes, bounds, n, lag, seen, cells, False, work=2 * len(codes))]
-    seen[codes[codes >= 0]] = True
-    return cells
-
-
 @kernel
 def _visit_steps(
     codes: np.ndarray,
@@ -97,7 +91,8 @@ def _visit_steps(
 ) -> int:
     """Find each step's cell ``from * n + to``; tally it in a table, or add it to a list.
 
-    Samples that may be part of no step are marked in `seen`. Returns the number of steps.
+    Samples that end no step are marked in `seen`. Returns the number of steps. For unsigned codes
+    the compiler drops the test for a gap.
     """
     steps = 0
     for k in range(len(bounds) - 1):

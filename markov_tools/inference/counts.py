@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence, Sized
 from functools import cached_property
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,8 +13,10 @@ from markov_tools.core.matrices import MatrixLike, read_matrix
 from markov_tools.core.paths import (
     Coded,
     Paths,
+    bounds_of,
     check_weights,
     encode,
+    end_to_end,
     factorize,
     first_of,
     join,
@@ -21,6 +24,7 @@ from markov_tools.core.paths import (
     small_codes,
     split,
     stated,
+    unsigned,
 )
 from markov_tools.core.storage import (
     MOST_DENSE_STATES,
@@ -278,14 +282,14 @@ def count(
         coded = encode(paths, states, burn_in, weights)
         endings = endings_of(coded, absorbing, lag)
         coded = stay_absorbed(coded, endings, lag)
-        counts, stretches = _count_coded(coded, lag), [(coded.codes, coded.bounds)]
+        counts, bounds = _count_coded(coded, lag), coded.bounds
     else:
-        stretches, endings = _stretches(split(paths, burn_in)), Endings((), {})
-        samples = sum(len(values) for values, _ in stretches)
-        parts = list(_count_in_parts(stretches, lag))
-        counts = _merge(parts, stated(paths, "states", states), samples)
+        several, endings = split(paths, burn_in), Endings((), {})
+        bounds = bounds_of(several)
+        parts = list(_count_in_parts(several, bounds, lag))
+        counts = _merge(parts, stated(paths, "states", states), bounds[-1])
     counts.grain, counts.endings = counts.grain * lag, endings
-    return _unless_empty(counts, stretches)
+    return _unless_empty(counts, bounds)
 
 
 def count_with_ends(paths: Paths, burn_in: int) -> tuple[Counts, np.ndarray, np.ndarray]:
@@ -295,9 +299,9 @@ def count_with_ends(paths: Paths, burn_in: int) -> tuple[Counts, np.ndarray, np.
     else:  # Numbering the states in order would copy the paths, and take three times as long.
         samples, bounds = join(split(paths, burn_in))
         codes, labels = factorize(samples)
-        coded, part = Coded(codes, bounds, (*labels,)), _count_part([(codes, bounds)], labels, 1)
-        counts = _merge([part], stated(paths, "states"), len(codes))
-        _unless_empty(counts, [(codes, bounds)])
+        part = _count_part([(codes, bounds)], labels, 1)
+        counts = _unless_empty(_merge([part], stated(paths, "states"), len(codes)), bounds)
+        coded = Coded(codes, bounds, (*labels,))
     starts, stops = coded.pieces()
     firsts, lasts = (
         np.array([counts.index(coded.states[code]) for code in coded.codes[ends].tolist()])
@@ -306,17 +310,16 @@ def count_with_ends(paths: Paths, burn_in: int) -> tuple[Counts, np.ndarray, np.
     return counts, firsts, lasts
 
 
-def _unless_empty(counts: Counts, stretches: list[Stretch]) -> Counts:
-    lag = counts.lag
-    if not counts.total:
-        longest = int(max(np.diff(bounds).max() for _, bounds in stretches))
-        cause = (
-            f"the longest path has {plural(longest, 'sample')}, and a step needs {lag + 1:,}"
-            if longest <= lag
-            else "every pair of samples that far apart has a gap on or between them"
-        )
-        raise MarkovError(f"There is no step to count at lag {lag:,}: {cause}.")
-    return counts
+def _unless_empty(counts: Counts, bounds: np.ndarray) -> Counts:
+    if counts.total:
+        return counts
+    lag, longest = counts.lag, int(np.diff(bounds).max())
+    cause = (
+        f"the longest path has {plural(longest, 'sample')}, and a step needs {lag + 1:,}"
+        if longest <= lag
+        else "every pair of samples that far apart has a gap on or between them"
+    )
+    raise MarkovError(f"There is no step to count at lag {lag:,}: {cause}.")
 
 
 def as_tables(
@@ -371,29 +374,18 @@ def _count_coded(coded: Coded, lag: int) -> Counts:
     return counts
 
 
-def _stretches(paths: list[Any]) -> list[Stretch]:
-    """Long arrays as they are; anything else joined into one."""
-    if len(paths) == 1 or max(map(len, paths)) < _LONG_PATH:
-        return [join(paths)]
-    stretches, short = [], []
-    for path in paths:
-        if len(path) < _LONG_PATH:
-            short.append(path)
-        else:
-            stretches += [join(short), join([path])] if short else [join([path])]
-            short = []
-    return [*stretches, join(short)] if short else stretches
-
-
-def _count_in_parts(stretches: list[Stretch], lag: int) -> Iterator[Counts]:
+def _count_in_parts(paths: list[Any], bounds: np.ndarray, lag: int) -> Iterator[Counts]:
     """Counts that each have the labels of their own part, so that no long path is copied whole."""
-    sizes = [small_codes(samples) for samples, _ in stretches]
-    if all(sizes):
-        yield _count_part(stretches, np.arange(max(sizes)), lag)
+    long = np.flatnonzero(bounds[1:] - bounds[:-1] >= _LONG_PATH).tolist()
+    runs = pairwise(sorted({0, len(paths), *long, *(k + 1 for k in long)}))
+    stretches = [(end_to_end(paths[a:b]), bounds[a : b + 1] - bounds[a]) for a, b in runs]
+    if all(sizes := [small_codes(samples) for samples, _ in stretches]):
+        gapless = [(unsigned(samples), inner) for samples, inner in stretches]
+        yield _count_part(gapless, np.arange(max(sizes)), lag)
         return
-    for samples, bounds in stretches:
-        is_array = len(bounds) == 2 and isinstance(samples, np.ndarray)
-        parts = windows(samples, lag, max(_WINDOW, lag)) if is_array else [(samples, bounds)]
+    for samples, inner in stretches:
+        is_array = len(inner) == 2 and isinstance(samples, np.ndarray)
+        parts = windows(samples, lag, max(_WINDOW, lag)) if is_array else [(samples, inner)]
         for part, part_bounds in parts:
             codes, labels = factorize(part)
             yield _count_part([(codes, part_bounds)], labels, lag)

@@ -12,9 +12,11 @@ from markov_tools.core.paths import Paths, encode, stated
 from markov_tools.core.storage import (
     MOST_DENSE_STATES,
     Entries,
+    Matrix,
     assemble,
     assemble_moves,
     freeze,
+    off_diagonal,
     suits_dense,
 )
 from markov_tools.core.wording import plural
@@ -43,7 +45,7 @@ class Estimate(MarkovChain):
     counts
         The observed steps between the states of the chain. Added steps are not among them.
     added
-        The ``(from, to)`` steps that were invented to join and close the paths.
+        The ``(from, to)`` steps that were invented to join the paths into a loop.
     dropped
         The labels of the states that were trimmed.
     absorbing
@@ -53,6 +55,7 @@ class Estimate(MarkovChain):
     added: tuple[tuple[Any, Any], ...] = ()
     dropped: tuple[Any, ...] = ()
     absorbing: tuple[Any, ...] = ()
+    _entries: Entries | None = None  # Not listed for a table with few zeros.
 
     def __init__(
         self, counts: Counts, invented: Entries | None = None, reversible: bool = False
@@ -60,15 +63,24 @@ class Estimate(MarkovChain):
         self.counts, self._invented, self._reversible = counts, invented, reversible
         self._states, self._lag, self._unit = counts.states, counts.lag, counts._unit
         n = len(counts)
-        if not (counts.is_listed or invented or reversible):
-            self._matrix = freeze(counts.matrix / counts.departures[:, None].astype(float))
-            return
-        pairs = reversible_counts(counts.pairs, n) if reversible else counts.pairs
-        rows, columns, values = add_entries(pairs, invented, n) if invented else pairs
-        probabilities = values / np.bincount(rows, values, n)[rows]
-        self._matrix = freeze(assemble(rows, columns, probabilities, n, n <= MOST_DENSE_STATES))
-        if not suits_dense(n, len(rows)):  # Finding these again in the matrix would be slow.
-            self.moves = assemble_moves(rows, columns, probabilities, n)
+        if counts.is_listed or invented or reversible:
+            pairs = reversible_counts(counts.pairs, n) if reversible else counts.pairs
+            rows, columns, values = add_entries(pairs, invented, n) if invented else pairs
+            self._entries = rows, columns, values / np.bincount(rows, values, n)[rows]
+
+    # Most statistics need only one of these two forms, so a replicate builds neither until asked.
+
+    @cached_property
+    def _matrix(self) -> Matrix:  # type: ignore[override]
+        if self._entries is None:
+            return freeze(self.counts.matrix / self.counts.departures[:, None].astype(float))
+        return freeze(assemble(*self._entries, len(self), len(self) <= MOST_DENSE_STATES))
+
+    @cached_property
+    def moves(self) -> Matrix:
+        if self._entries is None or suits_dense(len(self), len(self._entries[0])):
+            return off_diagonal(self._matrix)
+        return assemble_moves(*self._entries, len(self))
 
     def refit(self, pairs: Entries) -> "Estimate":
         """The same fit to other counts, in which no step that was seen has vanished."""
@@ -192,7 +204,7 @@ def estimate(
 
 
 def reverse_ergodic(paths: Paths, burn_in: int = 0) -> Estimate:
-    """Schulman's estimator: join the paths end to end, close the loop, and divide the counts.
+    """Schulman's looped estimate: join the paths end to end in a loop, and divide the counts.
 
     The pieces between gaps are joined too, and one step leads from the last state to the first.
     The chain is then always irreducible, and its stationary vector is the visit frequencies. The
@@ -304,5 +316,5 @@ def _usable_states(counts: Counts, final: np.ndarray, trim: bool, reducible: boo
         "of the steps\n"
         "  absorbing=[...]  name the states in which the process ends\n"
         "  reducible=True   the process really is one-way\n"
-        "  reverse_ergodic  close the path with an invented step"
+        "  reverse_ergodic  loop the path with an invented step"
     )
