@@ -8,11 +8,13 @@ class MarkovError(ValueError):
     """Bad input, or a result that cannot be computed accurately."""
 
 
-def whole_number(value: object, name: str, least: int) -> int:
+def whole_number(value: object, name: str, least: int, most: float = float("inf")) -> int:
     """Return `value` as an int. A float such as 1e7 is accepted if it is whole."""
     if isinstance(value, bool) or not isinstance(value, Real) or value % 1 != 0 or value < least:
         raise MarkovError(f"{name} must be a whole number of at least {least}, not {value!r}.")
-    return int(value)  # type: ignore[call-overload]
+    if (number := int(value)) > most:  # type: ignore[call-overload]
+        raise MarkovError(f"{name}={number:,} is beyond the limit of {most:,.0f}.")
+    return number
 
 
 def name_some(labels: Sequence[Hashable], most: int = 6) -> str:

@@ -2,14 +2,14 @@
 
 from collections.abc import Hashable, Iterable, Sequence
 
-import matplotlib.pyplot as plt
 import numpy as np
+from matplotlib import rcParams
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import to_rgba_array
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator, StrMethodFormatter
 from numpy.typing import ArrayLike
 
 from markov_tools.core.errors import MarkovError
@@ -25,6 +25,8 @@ def axes_or_new(ax: Axes | None, height: float = HEIGHT, width: float = WIDTH) -
     """Return `ax`, or the axes of a new figure in the book's style."""
     if ax is not None:
         return ax
+    import matplotlib.pyplot as plt  # A report brings its own axes, and need not wait for this.
+
     # A notebook's first figure turns on interactive mode, which leaving the context would undo.
     figure = plt.figure(figsize=(width, height), facecolor="white")
     with plt.rc_context(STYLE):
@@ -70,7 +72,7 @@ def legend(ax: Axes, handles: Sequence[Artist], names: Iterable[Hashable]) -> No
     ax.legend(
         handles,
         texts,
-        prop={"family": fonts_for(texts), "size": plt.rcParams["legend.fontsize"]},
+        prop={"family": fonts_for(texts), "size": rcParams["legend.fontsize"]},
         loc="lower right",
         bbox_to_anchor=(1, 1),
         ncols=min(len(texts), 4),
@@ -87,6 +89,15 @@ def round_ticks(*axes: Axis, most: int = 5) -> None:
     """Put a few ticks on each axis, at round numbers."""
     for axis in axes:
         axis.set_major_locator(MaxNLocator(most, steps=[1, 2, 5, 10]))
+
+
+def log_scale(ax: Axes, low: float, high: float) -> None:
+    """Make the vertical axis logarithmic, with plain numbers: formulas are slow to set."""
+    ax.set(yscale="log", ylim=(low, high))
+    if high < 100 * low:  # Too narrow a range for powers of ten alone to mark.
+        ax.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    ax.yaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
+    ax.yaxis.set_minor_locator(NullLocator())
 
 
 def colour_bar(ax: Axes, image: ScalarMappable, label: str, extend: str = "neither") -> None:

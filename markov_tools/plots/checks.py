@@ -4,14 +4,14 @@ from collections.abc import Hashable, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator, NullFormatter, StrMethodFormatter
+from matplotlib.ticker import MaxNLocator
 from scipy.sparse import issparse
 
 from markov_tools.core.errors import MarkovError
 from markov_tools.inference.intervals import Interval
 from markov_tools.inference.lags import ChapmanKolmogorov, ImpliedTimescales
-from markov_tools.inference.verdicts import Verdict
-from markov_tools.plots.canvas import as_text, axes_or_new, legend, name_ticks, palette
+from markov_tools.inference.verdicts import Verdict, written
+from markov_tools.plots.canvas import as_text, axes_or_new, legend, log_scale, name_ticks, palette
 from markov_tools.plots.style import BLUE, GREY, PALE_GREY, VERMILION
 
 
@@ -43,16 +43,12 @@ def timescales(result: ImpliedTimescales, ax: Axes | None = None) -> Axes:
             band = _drawable(result.low[order, k]), _drawable(result.high[order, k])
             ax.fill_between(lags, *band, color=colour, alpha=0.2, lw=0)
     seen = np.append(times[np.isfinite(times)], lags[0] if np.isnan(times).all() else [])
-    ax.set(yscale="log", ylim=(seen.min() / 2, seen.max() * 2))
-    ax.set(xlabel=rf"lag $\tau$ ({unit})", ylabel=f"implied timescale ({unit})")
+    log_scale(ax, seen.min() / 2, seen.max() * 2)
+    ax.set(xlabel=f"lag τ ({unit})", ylabel=f"implied timescale ({unit})")
     between = np.geomspace(lags[0], lags[-1], 100)
     ax.fill_between(between, seen.min() / 2, between, color=PALE_GREY, alpha=0.6, lw=0, zorder=0)
-    if seen.max() < 8 * seen.min():  # Too narrow a range for powers of ten to mark.
-        ax.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
-        ax.yaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
-    ax.yaxis.set_minor_formatter(NullFormatter())
     ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True))
-    legend(ax, lines[:8], [f"$t_{k + 1}$" for k in range(len(lines[:8]))])
+    legend(ax, lines[:8], [f"t{digit}" for digit in "₁₂₃₄₅₆₇₈"[: len(lines)]])
     return ax
 
 
@@ -159,7 +155,8 @@ def balance_test(result: Verdict, ax: Axes | None = None) -> Axes:
         return ax
     bars = ax.stairs(*np.histogram(result.flipped, bins=40), fill=True, color=GREY)
     line = ax.axvline(result.statistic, color=VERMILION)
-    legend(ax, [bars, line], ["flipped at random", f"observed, p = {result.pvalue:.2g}"])
+    observed = f"observed, {written(result.pvalue, len(result.flipped))}"
+    legend(ax, [bars, line], ["flipped at random", observed])
     return ax
 
 

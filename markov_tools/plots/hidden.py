@@ -50,7 +50,7 @@ def decoded(model: HiddenModel, samples: Paths, column: int = 0, ax: Axes | None
         if whole_number(column, "column", 0) >= means.shape[1]:
             raise MarkovError(f"column must be less than {means.shape[1]}, not {column}.")
         ax.plot(measurements(several)[0][:, column], color=GREY, lw=0.6)
-        ax.set(xlabel="time $t$", ylabel="measurement")
+        ax.set(xlabel="time", ylabel="measurement")
         levels = means[:, column]
     low, high = ax.get_ylim()
     band = (low - 0.08 * (high - low), 0.07 * (high - low))

@@ -7,7 +7,6 @@ from matplotlib.axes import Axes
 from matplotlib.collections import EllipseCollection, LineCollection, PolyCollection
 from scipy import sparse
 from scipy.sparse.csgraph import depth_first_order
-from scipy.spatial.distance import pdist
 
 from markov_tools.core.results import text_width
 from markov_tools.plots.canvas import FONT_SIZE, LETTER_WIDTH, as_text, size_in_points
@@ -114,9 +113,10 @@ class Network:
             extent, 1e-9 * extent.max() or 1
         )
         scale = np.minimum(scale, 1.45 * scale.min())
-        if 1 < len(positions) <= 3:
-            scale *= min(1, 190 / pdist(positions * scale).max())
-        return (positions * scale) @ np.array([1, 1j])
+        centres = (positions * scale) @ np.array([1, 1j])
+        if 1 < len(centres) <= 3:
+            centres *= min(1, 190 / abs(centres[:, None] - centres).max())
+        return centres
 
     def _inside(self, points: np.ndarray, state: np.ndarray | int, gap: float) -> np.ndarray:
         offset = points - self.centres[state]

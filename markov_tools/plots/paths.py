@@ -62,7 +62,7 @@ def path(
         ax.plot(times, level[np.concatenate(present)], "|", color=BLUE, ms=size, mew=0.8)
     name_ticks(ax.yaxis, states)
     unit = f" ({as_text(timed.unit)})" if timed is not None and timed.unit else ""
-    ax.set(xlabel=f"time $t${unit}", ylabel="state", ylim=(-0.5, len(states) - 0.5))
+    ax.set(xlabel=f"time{unit}", ylabel="state", ylim=(-0.5, len(states) - 0.5))
     ax.locator_params(axis="x", nbins=6, integer=timed is None)
     return ax
 

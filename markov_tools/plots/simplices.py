@@ -71,7 +71,7 @@ def simplex(
         _frame_in_space(ax, view, radius=np.linalg.norm(centred, axis=1).max())
     else:
         flat = points if dimension == 2 else np.column_stack([points, weights])
-        ax.set(xlabel="$A_1$", ylabel="$A_2$" if dimension == 2 else "stationary probability")
+        ax.set(xlabel="A₁", ylabel="A₂" if dimension == 2 else "stationary probability")
         ax.margins(0.09)
         round_ticks(ax.xaxis, ax.yaxis)
     if dimension > 1 and found.n <= 8:

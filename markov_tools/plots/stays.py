@@ -8,7 +8,7 @@ from matplotlib.ticker import MaxNLocator
 
 from markov_tools.inference.dwell import DwellTimes
 from markov_tools.inference.order import CLEAR_GAIN, OrderSelection
-from markov_tools.plots.canvas import as_text, axes_or_new, footnote, legend, palette
+from markov_tools.plots.canvas import as_text, axes_or_new, footnote, legend, log_scale, palette
 from markov_tools.plots.style import BLUE, PALE_GREY, VERMILION
 
 MOST_CURVES = 6
@@ -51,7 +51,8 @@ def dwell_times(
         ax.plot(times, law, "--", color=colour, lw=1.2)
         lowest = min(lowest, seen[seen > 0].min())
     name = "exponential" if result.continuous else "geometric"
-    ax.set(yscale="log", ylim=(lowest / 2, 1.2), xlim=(0, None))
+    log_scale(ax, lowest / 2, 1.2)
+    ax.set_xlim(left=0)
     ax.set(xlabel=f"time ({as_text(result.unit)}); dashes show the {name} law")
     ax.set(ylabel="share of stays that last longer")
     if lines:

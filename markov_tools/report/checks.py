@@ -21,10 +21,10 @@ from markov_tools.report.wording import singular
 
 MOST_STATES_FOR_CAUSES = 500
 WHY_UNTESTED = {
-    "hidden": "The hidden path is inferred from the fitted chain, so it cannot test that chain.",
-    "visits": "Visits do not show the order of the changes between them, which this test needs.",
-    "counts": "A table has lost the order of its steps, which this test needs.",
-    "matrix": "A matrix does not say how many steps it rests on, so nothing can be tested.",
+    "hidden": "Not tested: the hidden path is inferred from the fitted chain itself.",
+    "visits": "Not tested: visits do not show the order of the changes between them.",
+    "counts": "Not tested: a table has lost the order of its steps.",
+    "matrix": "Not tested: a matrix does not say how many steps it rests on.",
 }
 
 

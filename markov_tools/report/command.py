@@ -1,5 +1,7 @@
 """The `markov-tools` command."""
 
+import atexit
+import gc
 import io
 import json
 import shlex
@@ -26,6 +28,9 @@ Examples:
 @click.version_option(package_name="markov-tools")
 def main() -> None:
     """Finite Markov chains, from a recording to a verdict."""
+    # Searching the libraries' own objects for garbage, also at exit, is a third of a small job.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
 
 
 @main.command(epilog=EXAMPLES)

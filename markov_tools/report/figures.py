@@ -12,21 +12,26 @@ from typing import Any
 import numpy as np
 from matplotlib import rc_context
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.patches import Patch
 
 from markov_tools import plots
 from markov_tools.core.errors import MarkovError
 from markov_tools.core.records import Jumps
+from markov_tools.inference.hidden_samples import as_paths
 from markov_tools.inference.intervals import Interval
 from markov_tools.plots.canvas import as_text, blend, legend, palette
 from markov_tools.plots.style import STYLE
 from markov_tools.report.findings import Findings
+from markov_tools.theory.stationary import recurrent_weights
 
 # The browser sets the text, so labels in any script show, whatever fonts matplotlib has.
 SVG_STYLE: Any = STYLE | {"svg.fonttype": "none", "svg.hashsalt": "report", "text.usetex": False}
+SVG_STYLE |= {"figure.constrained_layout.use": False, "figure.autolayout": False}
 MOST_VECTOR_STATES = 100
-MOST_DRAWN_SAMPLES = 100_000
+MOST_DRAWN_SAMPLES, MOST_DECODED_SAMPLES = 100_000, 10_000
 MOST_NAMED_STATES = 8
 MOST_STATES_WITH_ARROWS = 30
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -37,8 +42,9 @@ def draw_all(found: Findings) -> dict[str, str]:
     chain, n = None if found.fit.problem else found.chain, len(found.states)
     drawings: dict[str, Callable[[Axes], Any]] = {
         "matrix": lambda ax: plots.matrix(chain or found.counts, ax=ax),
-        "shares": lambda ax: _shares(found, ax),
     }
+    if found.occupancy is not None or found.settles:
+        drawings["shares"] = partial(_shares, found)
     if found.fit.kind not in ("counts", "matrix"):
         drawings["path"] = lambda ax: _path(found, ax)
     if (times := found.timescales) is not None and len(times.lags) > 1:
@@ -71,12 +77,11 @@ def draw_all(found: Findings) -> dict[str, str]:
 
 def _shares(found: Findings, ax: Axes) -> None:
     bounds: Interval | None = found.intervals.get("stationary")
-    if found.stationary is None or found.stationary.max() == 1:
-        if found.occupancy is None:
-            raise MarkovError("The chain has no one long run to show.")
-        plots.distribution(found.occupancy, found.states, ax=ax).set(ylabel="share of samples")
+    shares: Any = found.stationary if found.settles else found.occupancy
+    if not found.settles:
+        plots.distribution(shares, found.states, ax=ax).set(ylabel=f"share of {found.counted}")
     elif bounds is None or len(found.states) > MOST_VECTOR_STATES:
-        plots.distribution(found.stationary, found.states, ax=ax)
+        plots.distribution(shares, found.states, ax=ax)
     else:
         plots.intervals(bounds, ax=ax).set(xlabel="state", ylabel="stationary probability")
         ax.set_ylim(bottom=0)
@@ -88,6 +93,11 @@ def _path(found: Findings, ax: Axes) -> None:
         plots.path(max(found.fit.data, key=len), found.states, ax=ax)
         return
     k = np.diff(paths.bounds).argmax()
+    if found.fit.kind == "hidden":
+        plots.decoded(found.fit.chain, as_paths(found.fit.data)[k][:MOST_DECODED_SAMPLES], ax=ax)
+        ax.xaxis.set_major_formatter(lambda samples, _: f"{samples * found.dt:g}")
+        ax.set_xlabel(f"time ({as_text(found.unit)})")
+        return
     codes = paths.codes[paths.bounds[k] : paths.bounds[k + 1]][:MOST_DRAWN_SAMPLES]
     labels = np.fromiter([*paths.states, None], object)[codes]
     times = found.dt * np.arange(len(codes))
@@ -124,10 +134,11 @@ def _map(found: Findings, ax: Axes) -> None:
 def _simplex(found: Findings, ax: Axes) -> None:
     """The observable representation, with the names of the states if they are few."""
     plots.simplex(found.chain, n=found.asked.phases, ax=ax)
-    if len(found.states) > MOST_NAMED_STATES or found.stationary is None:
+    if len(found.states) > MOST_NAMED_STATES:
         return
-    spots = np.empty((len(found.states), 2))
-    spots[np.argsort(-found.stationary)] = ax.collections[-1].get_offsets()  # largest drawn first
+    spots, chain = np.empty((len(found.states), 2)), found.chain.stepwise
+    largest_first = np.argsort(-chain.add_up(recurrent_weights(chain)))
+    spots[largest_first] = ax.collections[-1].get_offsets()
     ax.margins(0.2)
     places: dict[tuple, list[int]] = {}  # the states of a phase often coincide
     for i, cell in enumerate(np.rint(4 * (spots - spots.min(0)) / (np.ptp(spots, axis=0) + 1e-12))):
@@ -140,13 +151,16 @@ def _simplex(found: Findings, ax: Axes) -> None:
 def _render(drawing: Callable[[Axes], Any], many_points: bool) -> str:
     with rc_context(SVG_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently|No installed font")
-        figure = Figure(figsize=(4.8, 3.5))
+        figure = Figure(figsize=(4.8, 3.5), layout=(layout := ConstrainedLayoutEngine()))
+        FigureCanvasSVG(figure)
         ax = figure.add_subplot()
         drawing(ax)
         for collection in ax.collections:
             collection.set_rasterized(many_points)
         for line in ax.lines:
-            line.set_rasterized(len(line.get_path()) > 500)
+            line.set_rasterized(len(line.get_path()) > 1_000)
+        layout.execute(figure)
+        figure.set_layout_engine(None)  # With an engine, saving would draw everything twice.
         text = io.StringIO()
         figure.savefig(text, format="svg", dpi=200, metadata=dict.fromkeys(("Date", "Creator")))
     svg = _NOT_XML.sub("", text.getvalue())

@@ -59,6 +59,18 @@ class Findings:
     def continuous(self) -> bool:
         return self.fit.kind in ("jumps", "visits")
 
+    @property
+    def counted(self) -> str:
+        """What `occupancy` holds the shares of."""
+        return {"jumps": "time", "visits": "visits", "counts": "steps"}.get(
+            self.fit.kind, "samples"
+        )
+
+    @property
+    def settles(self) -> bool:
+        """Whether there is a long run that is shared among several states."""
+        return self.stationary is not None and self.stationary.max() < 1
+
     @cached_property
     def unit(self) -> str:
         """The one unit of time."""

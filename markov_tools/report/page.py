@@ -13,7 +13,7 @@ from markov_tools.core.wording import listing, percent, shorten
 from markov_tools.report import summary
 from markov_tools.report.figures import draw_all
 from markov_tools.report.findings import Findings
-from markov_tools.report.wording import loop, name, number, span
+from markov_tools.report.wording import loop, name, number, per, singular, span
 
 ARROW = "\N{RIGHTWARDS ARROW}"
 MOST_ROWS = 15
@@ -62,6 +62,7 @@ def as_html(found: Findings, whole_page: bool) -> str:
             "cycles": _cycles(found),
         },
         listing=listing,
+        per=per(found),
     )
 
 
@@ -79,7 +80,7 @@ def _classes(found: Findings) -> Listing | None:
         for c, share in classes[:MOST_ROWS]
     ]
     caption = "Classes: sets of states that were seen to lead to each other."
-    headings = ["States", "Left?", "Steps inside", "Samples"]
+    headings = ["States", "Left?", "Steps inside", f"Share of {found.counted}"]
     return Listing(caption, headings, rows, len(classes)) if len(classes) > 1 else None
 
 
@@ -99,13 +100,18 @@ def _steps(found: Findings) -> Listing:
             for part, (rows, columns) in (found.cells.items() if found.intervals else ())
             for k in np.flatnonzero((rows == i) & (columns == j))
         ]
-        if counted and counts and not (found.continuous and i == j):
-            remarks.append(f"n = {seen:,.0f}" if (seen := counts.matrix[i, j]) else "never seen")
+        if counted and counts:
+            remarks.append(f"n = {counts.matrix[i, j]:,.0f}")
+        if found.continuous and chain and i == j:
+            return ("",)
+        if found.continuous and chain and (found.states[i], found.states[j]) not in chain.allowed:
+            return "ruled out", *remarks
         return number(matrix[i, j]) if chain else f"{matrix[i, j]:,.0f}", *filter(None, remarks)
 
     what = "Count" if chain is None else "Rate" if found.continuous else "Probability"
-    extras = f", with time in {found.unit}" * (what == "Rate")
-    extras += ", with 95% intervals" * ("matrix" in found.intervals)
+    extras = f", {per(found)}" + ", with 95% intervals" * ("matrix" in found.intervals)
+    seen = "two visits in a row showed it" if found.fit.kind == "visits" else "it was seen"
+    extras += f"; n is how often {seen}" * bool(counted)
     if in_grid:
         grid = [[start, *(cell(i, j) for j in range(len(ends)))] for i, start in enumerate(starts)]
         caption = f"The {what.lower()} of each change from row to column{extras}."
@@ -118,12 +124,13 @@ def _shares(found: Findings) -> Listing | None:
     seen, weights = found.occupancy, found.stationary
     rows: list[list[Any]] = [
         [name(found, found.states[i], in_prose=False)]
-        + ([] if seen is None else [percent(seen[i])])
+        + ([] if seen is None else [number(seen[i])])
         + ([] if weights is None else [(number(weights[i]), span(found, "stationary", i))])
         for i in _largest(found.weights)
     ]
-    headings = ["State"] + ["Seen"] * (seen is not None) + ["Stationary"] * (weights is not None)
-    caption = "How the time is shared among the states."
+    headings = ["State"] + [f"Share of {found.counted}"] * (seen is not None)
+    headings += ["Stationary"] * (weights is not None)
+    caption = "The weight of each state."
     return Listing(caption, headings, rows, len(found.states)) if len(headings) > 1 else None
 
 
@@ -167,7 +174,7 @@ def _passages(found: Findings) -> Listing | None:
         ]
         for a, b in permutations(range(len(times)), 2)
     ]
-    step = "Rate" if found.continuous else "Chance in a step"
+    step = f"{'Rate' if found.continuous else 'Chance'} {per(found)}"
     caption = f"The chain between the phases, and the mean passage times in {found.unit}. "
     caption += " ".join(found.coarse.notes)
     return Listing(caption, ["Passage", step, "Mean time"], rows, len(rows))
@@ -194,7 +201,7 @@ def _cycles(found: Findings) -> Listing | None:
         arrows = sum(edge in clear for edge in zip(states, states[1:] + states[:1], strict=True))
         text = loop(states, ARROW)
         rows.append([text, f"{flow:.2g}", f"{arrows} of {len(states):,}"])
-    caption = f"The strongest cycles of the chain, and their net flow, with time in {found.unit}."
+    caption = f"The strongest cycles of the chain, and their net flow per {singular(found.unit)}."
     if found.fit.kind != "matrix" and (test is None or test.conclusion != "current"):
         caption += " Noise alone makes such cycles, and these have not been shown to be more."
     return Listing(caption, ["Cycle", "Flow", "Clear arrows"], rows, len(rows))

@@ -73,7 +73,7 @@ def add_properties(found: Findings, work: float) -> tuple[Any, ...]:
 
     lasting = {s for c in classes(chain) if c.recurrent and len(c.states) > 1 for s in c.states}
     if not lasting:
-        reason = "The chain ends up in a single state and stays there, so this does not apply."
+        reason = "The chain ends up in a single state, so no phases or currents last."
         found.unavailable |= dict.fromkeys(CYCLING_PARTS, reason)
     else:
         with found.part("phases"):

@@ -1,6 +1,7 @@
 """A report's results in plain words, for the terminal and for the top of the page."""
 
 import textwrap
+from collections import Counter
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ from markov_tools.core.options import option
 from markov_tools.core.wording import listing, percent, plural, shorten
 from markov_tools.inference.verdicts import written
 from markov_tools.report.findings import Findings
-from markov_tools.report.wording import between, duration, loop, name, number, singular, span
+from markov_tools.report.wording import between, duration, loop, name, number, per, singular, span
 
 DRIFT = 1.25  # a timescale that changes by this factor over the lags is worth a remark
 
@@ -43,7 +44,8 @@ def what_was_read(found: Findings) -> str:
     gaps, lag = int(np.count_nonzero(fit.paths.codes < 0)), found.asked.lag
     return (
         f"{plural(len(fit.paths.bounds) - 1, 'path')}{origin}: "
-        f"{plural(len(fit.paths.codes) - gaps, 'sample')} of {states}"
+        f"{plural(len(fit.paths.codes) - gaps, 'sample')}"
+        + (f", put into {states}" if fit.kind == "hidden" else f" of {states}")
         + f", with {gaps:,} missing in between" * bool(gaps)
         + f", {found.dt:g} {apart} apart" * (found.unit != "samples")
         + f". {plural(steps, 'step')} counted{f' at lag {lag}' * (lag > 1)}"
@@ -55,14 +57,16 @@ def what_was_read(found: Findings) -> str:
 def answers(found: Findings, arrow: str = "->") -> dict[str, str]:
     """A heading and a sentence or two for each question that applies."""
     said = {
+        "Groups": _groups(found, arrow),
+        "Rates": _rates(found, arrow),
         "Markov?": _verdict(found, "markov"),
         "Stays": _verdict(found, "stays") if found.fit.kind == "jumps" else "",
         "Causes": _causes(found),
         "Change?": _change(found),
-        "Groups": _groups(found, arrow),
     }
     if found.stationary is None and found.occupancy is not None:
-        said["Time spent"] = _shares(found, found.occupancy, "occupancy")
+        heading = "Visits" if found.fit.kind == "visits" else "Time spent"
+        said[heading] = _shares(found, found.occupancy, "occupancy")
     said["Long run"] = _long_run(found)
     if not found.fit.problem:
         said |= {
@@ -72,6 +76,8 @@ def answers(found: Findings, arrow: str = "->") -> dict[str, str]:
             "Passages": _passages(found, arrow),
             "Current?": _current(found, arrow),
         }
+        if said["Phases"] == said["Current?"]:  # One reason rules both out.
+            del said["Phases"]
     return {heading: text for heading, text in said.items() if text}
 
 
@@ -103,7 +109,8 @@ def _causes(found: Findings) -> str:
     causes, order = [], found.asked.order
     if found.memory is not None and (best := found.memory.order) > 1:
         advice = "It is the order fitted." if best == order else f"Try {option('order', best)}"
-        causes.append(f"Longer memory: order {best} predicts held-out steps best. {advice}")
+        limit = ", the highest tried," * (best == len(found.memory.orders) - 1)
+        causes.append(f"Longer memory: order {best}{limit} predicts held-out steps best. {advice}")
     elif found.memory is not None and order > 1:
         causes.append(f"These data show no need for order {order}.")
     if found.stays is not None and found.stays.test.conclusion == "memory":
@@ -118,8 +125,8 @@ def _causes(found: Findings) -> str:
         )
     if found.change is not None and found.change.conclusion == "change":
         causes.append(
-            f"Change over time ({written(found.change.pvalue)}). Analyse the periods apart, or "
-            f"drop the starts with {option('burn_in')}"
+            f"Change over time{f' ({written(found.change.pvalue)})' * (not found.change.clear)}. "
+            f"Analyse the periods apart, or drop the starts with {option('burn_in')}"
         )
     several = found.fit.paths is not None and len(found.fit.paths.bounds) > 2
     if several and found.subjects is not None and found.subjects.conclusion == "cannot tell":
@@ -142,7 +149,24 @@ def _groups(found: Findings, arrow: str) -> str:
         f"{difference:+.2g} (95% interval {low:+.2g} to {high:+.2g})"
         for group, entry, difference, low, high in result.rows[:3]
     ]
-    return "\n".join([result.verdict, *lines, "The other results pool the groups."])
+    sizes = listing(f"{group}: {size:,}" for group, size in Counter(found.groups).items())
+    what = f"{'rates' if found.continuous else 'probabilities'} {per(found)}"
+    start = f"{result.verdict} Paths: {sizes}. The clearest differences, of {what}:"
+    return "\n".join([start, *lines, "The other results pool the groups."])
+
+
+def _rates(found: Findings, arrow: str, most: int = 8) -> str:
+    if not found.continuous or found.fit.problem:
+        return ""
+    (rows, columns), lines = found.cells["matrix"], []
+    rates = found.chain.matrix[rows, columns]
+    for k in np.sort(np.argsort(-rates, kind="stable")[:most]):
+        start, end = (shorten(found.states[side[k]], 40) for side in (rows, columns))
+        limits = span(found, "matrix", k)
+        lines.append(f"{start} {arrow} {end}: {number(rates[k])}" + f" ({limits})" * bool(limits))
+    which = "Jumps" if len(rates) <= most else f"The {most} quickest jumps,"
+    bounds = ", with 95% intervals" * ("matrix" in found.intervals)
+    return "\n".join([f"{which} {per(found)}{bounds}:", *lines])
 
 
 def _shares(found: Findings, shares: np.ndarray, part: str, most: int = 6) -> str:
@@ -162,12 +186,14 @@ def _long_run(found: Findings) -> str:
         return "Where a path ends depends on where it starts, so there is no one long run."
     if found.stationary is None:
         return found.unavailable["stationary"]
-    if len(found.states) > 1 and found.stationary.max() == 1:
-        return f"Every path ends in {name(found, found.states[found.stationary.argmax()])}."
+    if len(found.states) > 1 and not found.settles:
+        final = name(found, found.states[found.stationary.argmax()])
+        return f"Given time, the chain ends in {final}."
     heading = (
         f"Stationary probabilities{', with 95% intervals' * ('stationary' in found.intervals)}"
     )
-    return f"{heading}:\n{_shares(found, found.stationary, 'stationary')}"
+    untested = "\nChange over time was not tested." * found.continuous
+    return f"{heading}:\n{_shares(found, found.stationary, 'stationary')}{untested}"
 
 
 def _absorption(found: Findings) -> str:
@@ -196,23 +222,29 @@ def _timescale(found: Findings) -> str:
     if found.timescales is not None:
         lags, times = found.timescales.lags, found.timescales.timescales[:, 0]
         resolved = np.flatnonzero(np.isfinite(times) & (times > lags) & (lags >= step))
-        memory = found.markov is not None and found.markov.conclusion == "memory"
         # Without a sign of memory, only a change well beyond the interval counts.
-        noise = time if memory else 1.1 * bounds.high if bounds else np.inf
+        noise = time if _has_memory(found) else 1.1 * bounds.high if bounds else np.inf
         if len(resolved) > 1 and times[last := resolved[-1]] > max(DRIFT * time, noise):
             text += (
                 f". It grows to {duration(found, times[last])} at a lag of "
                 f"{duration(found, lags[last])}, which a Markov chain's would not: read it as a "
                 "lower bound"
             )
+    elif _has_memory(found):
+        text += ", if the memory found above is ignored"
     return text + "."
+
+
+def _has_memory(found: Findings) -> bool:
+    failed = found.markov is not None and found.markov.conclusion == "memory"
+    return failed and (found.memory is None or not 1 < found.memory.order <= found.asked.order)
 
 
 def _phases(found: Findings) -> str:
     if (split := found.phases) is None:
         return found.unavailable["phases"]
     lines = [
-        f"Phase {a}: {percent(split.weights[a])} in {{{listing(phase_members(found, a), 3)}}}"
+        f"Phase {a} (weight {percent(split.weights[a])}): {listing(phase_members(found, a), 3)}"
         for a in range(min(split.n, 4) if split.grouped else 0)
     ]
     return "\n".join([split.verdict, *split.notes, *lines])
@@ -247,5 +279,6 @@ def _current(found: Findings, arrow: str) -> str:
         text += f" The strongest cycle is {loop(states, arrow)}, {turns}."
     if (rate := found.entropy_production) is not None:
         limits = between(rate.low, rate.high)
-        text += f"\nEntropy production: {number(rate.value)} {rate.unit} (95% interval {limits})."
+        text += f"\nEntropy production: {number(rate.value)} {rate.unit} (95% interval {limits})"
+        text += ", leaving out what the memory adds." if _has_memory(found) else "."
     return text

@@ -21,7 +21,9 @@ def name(found: Findings, state: Hashable, in_prose: bool = True) -> str:
     model, row = found.chain, found.chain.index(state)
     if getattr(model, "means", None) is None:
         return f"{text} [mostly {shorten(model.labels[model.outputs[row].argmax()], 40)}]"
-    return f"{text} [mean {', '.join(map(number, np.ravel(model.means[row])))}]"
+    levels = zip(np.ravel(model.means[row]), np.ravel(model.deviations[row]), strict=True)
+    spelled = ", ".join(f"mean {number(mean)}, sd {number(sd)}" for mean, sd in levels)
+    return f"{text} [{spelled}]"
 
 
 def loop(states: tuple[Hashable, ...], arrow: str = "->", limit: int = 8) -> str:
@@ -66,6 +68,15 @@ def span(
 def singular(unit: str) -> str:
     """One of a unit: "hour" for "hours", but "ms" for "ms"."""
     return unit.removesuffix("s") if len(unit) > 2 else unit
+
+
+def per(found: Findings) -> str:
+    """The time to which the entries of the matrix refer."""
+    if found.continuous:
+        return f"per {singular(found.unit)}"
+    step = found.chain.lag if found.chain else found.dt * found.asked.lag
+    plain = step == 1 and found.unit in ("samples", "steps")
+    return "in one step" + f" of {duration(found, step)}" * (not plain)
 
 
 def duration(found: Findings, time: float, limits: str = "") -> str:

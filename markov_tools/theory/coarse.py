@@ -134,8 +134,8 @@ def coarse_grain(
     coarse.timescale_error = float(errors[np.isfinite(errors)].max(initial=0))
     if coarse.timescale_error > 1e-6 or coarse.adjustment > 1e-9 * abs(exact).max():
         coarse.notes = (
-            f"To be a chain, it moved from the exact projection by up to {coarse.adjustment:.2g}, "
-            f"and its timescales by up to {100 * coarse.timescale_error:.2g}%.",
+            f"Mending negative entries moved others by up to {coarse.adjustment:.2g}, and the "
+            f"timescales by up to {100 * coarse.timescale_error:.2g}%.",
         )
     if len(names) == 1 and isinstance(phases, Phases):
         coarse.notes = (phases.verdict,)

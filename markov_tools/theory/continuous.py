@@ -11,7 +11,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy.special import gammaln, xlogy
+import scipy
 
 from markov_tools.core.errors import MarkovError, positive_number
 from markov_tools.core.matrices import MatrixLike, read_matrix
@@ -190,7 +190,7 @@ class ContinuousChain(Process):
 def tick_counts(mean: float) -> np.ndarray:
     """The Poisson probabilities of 0, 1, 2, ... ticks, until the rest is far below rounding."""
     ticks = np.arange(int(mean + 12 * np.sqrt(mean) + 14))
-    chances = np.exp(xlogy(ticks, mean) - mean - gammaln(ticks + 1))
+    chances = np.exp(scipy.special.xlogy(ticks, mean) - mean - scipy.special.gammaln(ticks + 1))
     return chances / chances.sum()
 
 

@@ -43,7 +43,7 @@ def test_a_negative_entry_is_mended_and_the_change_is_stated():
     assert coarse.matrix.min() >= 0
     assert mt.stationary(coarse) == pytest.approx([1 / 3] * 3)
     assert coarse.adjustment == pytest.approx(-coarse.exact.min())
-    assert "exact projection" in repr(coarse)
+    assert "Mending negative entries" in repr(coarse)
 
 
 def test_a_phase_that_is_left_for_good():
