@@ -1,7 +1,9 @@
 """Sequential loops, written once and run by Python or by numba."""
 
-from collections.abc import Callable
-from contextlib import suppress
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from functools import update_wrapper
 from types import FunctionType
 from typing import Any
@@ -12,6 +14,20 @@ import numpy as np
 _WORTH_COMPILING = 400_000
 _WORTH_COMPILING_ANOTHER = 5_000
 index = np.uint64  # An index that cannot be negative needs no test, so its loop can run in SIMD.
+_job: ContextVar[tuple[Counter["kernel"], int]] = ContextVar("job")
+
+
+@contextmanager
+def separate_job(threshold: int = _WORTH_COMPILING) -> Iterator[None]:
+    """Meanwhile, compile a loop only if its work in this block reaches the threshold.
+
+    Otherwise, of many small jobs that someone waits for, one would pay for all the others.
+    """
+    token = _job.set((Counter(), threshold))
+    try:
+        yield
+    finally:
+        _job.reset(token)
 
 
 class kernel:
@@ -30,10 +46,17 @@ class kernel:
         self._compiled: Callable[..., Any] | None = None
         self._work_done = 0
 
+    def _pays(self, work: int) -> bool:
+        if job := _job.get(None):
+            work_done, threshold = job
+            work_done[self] += work
+            return work_done[self] >= threshold
+        self._work_done += work
+        return self._work_done >= kernel._threshold
+
     def __call__(self, *arguments: Any, work: int = _WORTH_COMPILING) -> Any:
         if self._compiled is None:
-            self._work_done += work
-            if self._work_done < kernel._threshold:
+            if not self._pays(work):
                 with np.errstate(all="ignore"):  # Machine code overflows in silence too.
                     return self._loop(*arguments)
             import numba
