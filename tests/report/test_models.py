@@ -105,6 +105,9 @@ def test_visits_with_exact_deaths(report):
     well = data["states"].index("well")
     assert data["absorption"]["mean_times"][well] == pytest.approx(5.5, rel=0.15)
     assert covers(data, "absorption", data["absorption"]["mean_times"][well], well)
+    rate = data["rates"][well][data["states"].index("ill")]
+    assert f"well -> ill: {rate:.3g} (" in data["summary"]["Rates"]
+    assert "ruled out" in data["page"] and "Share of visits" in data["page"]
 
 
 def test_sleep_is_told_why_it_is_not_markov_and_how_the_groups_differ(report):
@@ -113,6 +116,7 @@ def test_sleep_is_told_why_it_is_not_markov_and_how_the_groups_differ(report):
     assert data["markov"]["conclusion"] == "memory"
     assert "--order" in data["summary"]["Causes"] and "--hidden" in data["summary"]["Causes"]
     assert data["comparison"]["pvalue"] < 0.001
+    assert "healthy: 25, apnea: 55" in data["summary"]["Groups"]
 
 
 def test_with_its_memory_a_reversible_walker_shows_no_current(report):
@@ -138,6 +142,7 @@ def test_hidden_states_of_the_ion_channel(report):
     assert data["log_likelihood"] > 609 and len(data["hidden"]["means"]) == 3
     assert 58 < data["slowest_timescale"] < 60
     assert covers(data, "slowest_timescale", 59)
+    assert f"sd {max(data['hidden']['deviations']):.3g}]" in data["summary"]["Long run"]
 
 
 def test_alanine_from_angles_to_passage_times(report):
