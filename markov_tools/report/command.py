@@ -6,6 +6,9 @@ import io
 import json
 import shlex
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -28,9 +31,6 @@ Examples:
 @click.version_option(package_name="markov-tools")
 def main() -> None:
     """Finite Markov chains, from a recording to a verdict."""
-    # Searching the libraries' own objects for garbage, also at exit, is a third of a small job.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
 
 
 @main.command(epilog=EXAMPLES)
@@ -58,8 +58,12 @@ def analyze(files: tuple[str, ...], html: str | None, as_json: bool, **options: 
     A FILE is delimited text (also gzipped), one label a line, xlsx, JSON or .npy.
     """
     # Imported here so that --help need not wait for pandas.
-    from markov_tools.reading import recording
-    from markov_tools.report import analysis
+    with _uncollected():
+        from markov_tools.reading import recording
+        from markov_tools.report import analysis
+
+        if html is not None:
+            import_module("markov_tools.report.page")
 
     given = take_reading_options(options)
     if options["hidden"] is not None:
@@ -82,6 +86,16 @@ def analyze(files: tuple[str, ...], html: str | None, as_json: bool, **options: 
     click.echo(output)
     if html is not None and not as_json:
         click.echo(f"\nWrote {html}")
+
+
+@contextmanager
+def _uncollected() -> Iterator[None]:
+    """Keep imports out of the search for garbage, which would be a third of a small job."""
+    gc.disable()
+    yield
+    gc.freeze()
+    gc.enable()
+    atexit.register(gc.freeze)
 
 
 def _steps(lists: tuple[str, ...]) -> list[list[str]]:
