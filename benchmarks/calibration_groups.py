@@ -18,7 +18,7 @@ from processes import TYPICAL, Process, crowd, persistent, reversible_ring, subj
 from scipy.stats import chi2, chi2_contingency
 
 import markov_tools as mt
-from markov_tools.inference.homogeneity import subjects_test
+from markov_tools.inference.subjects import subjects_test
 
 NIGHTS, LABELS = mt.datasets.sleep_groups()
 NIGHTS = [

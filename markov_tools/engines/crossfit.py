@@ -4,10 +4,9 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 from scipy.sparse import csr_array
-from scipy.special import chdtri, gammainc, ndtri, stdtrit
 
-from markov_tools.engines.flipping import row
 from markov_tools.engines.resistors import inner_products
 
 
@@ -34,7 +33,7 @@ def cross_fit(
     def log_ratios(without: Iterable[int]) -> np.ndarray:
         # Half a step each way keeps the ratio finite, and removes most of the logarithm's bias.
         along, against = (
-            total - sum(row(way, b) for b in without) + 0.5
+            total - sum(_row(way, b) for b in without) + 0.5
             for way, total in zip(ways, totals, strict=True)
         )
         return edges.signs * np.log(along / against)
@@ -54,8 +53,14 @@ def cross_fit(
     noise = centring @ products @ centring.T * apart * ~np.eye(blocks, dtype=bool)
     influences = centring @ (influences - products.diagonal())
     scatter = influences @ influences / (1 - shares @ shares)
-    t = stdtrit(1 / (shares @ shares) - 1, (1 + level) / 2)
+    t = scipy.special.stdtrit(1 / (shares @ shares) - 1, (1 + level) / 2)
     return value, *_limits(value, products.trace(), 2 * (noise**2).sum(), scatter, t, level)
+
+
+def _row(matrix: csr_array, b: int) -> np.ndarray:
+    """One row of a sparse matrix, written out; much quicker than indexing."""
+    stored = slice(*matrix.indptr[b : b + 2])
+    return np.bincount(matrix.indices[stored], matrix.data[stored], matrix.shape[1])
 
 
 def _limits(
@@ -75,7 +80,11 @@ def _limits(
     low = middle - reach if value > t * np.sqrt(floor) else value - t * np.sqrt(floor)
     if floor:  # Squared noise has the long upper tail of a chi-square, so the low limit must fall.
         degrees, tail = 2 * typical**2 / floor, (1 - level) / 2
-        low -= max(typical * (chdtri(degrees, tail) / degrees - 1) + ndtri(tail) * floor**0.5, 0)
+        low -= max(
+            typical * (scipy.special.chdtri(degrees, tail) / degrees - 1)
+            + scipy.special.ndtri(tail) * floor**0.5,
+            0,
+        )
     return low, middle + reach
 
 
@@ -88,4 +97,6 @@ def one_way_beyond_chance(along: np.ndarray, against: np.ndarray) -> bool:
     expected = np.cumsum(np.exp2(1 - totals[::-1].clip(1, 1000)))[::-1][
         totals.searchsorted(crossings)
     ]
-    return bool((gammainc(seen, expected) < 0.005).any())  # The tail of Poisson's law.
+    return bool(
+        (scipy.special.gammainc(seen, expected) < 0.005).any()
+    )  # The tail of Poisson's law.

@@ -9,15 +9,25 @@ from scipy.sparse import csr_array
 FEWEST_STRETCHES = 24  # With fewer, a likeness between neighbours cannot be seen.
 
 
+def random_signs(rng: np.random.Generator, *shape: int) -> np.ndarray:
+    """Fair coin tosses, as +1 and -1."""
+    return rng.integers(0, 2, shape, np.int8) * 2.0 - 1
+
+
 def flipped(products: np.ndarray, signs: np.ndarray) -> np.ndarray:
     """The squared size of the total of the rows, for each choice of their signs."""
     return np.einsum("fb,fb->f", signs @ products, signs)
 
 
-def share_at_least(values: np.ndarray) -> np.ndarray:
+def pvalues(values: np.ndarray) -> np.ndarray:
     """For each value, the share of all of them that are as large, give or take rounding."""
-    smaller = np.sort(values).searchsorted(values - 1e-6 * abs(values))
+    smaller = np.sort(values).searchsorted(values - 1e-6 * abs(values) - 1e-12 * abs(values).max())
     return (len(values) - smaller) / len(values)
+
+
+def rank(observed: float, drawn: np.ndarray) -> float:
+    """The p-value of a statistic among random draws. Ties count against it."""
+    return float(pvalues(np.append(observed, drawn))[0])
 
 
 def independent_blocks(views: list[np.ndarray]) -> int:
@@ -71,19 +81,18 @@ def distances(number: int) -> np.ndarray:
     return abs(np.subtract.outer(np.arange(number), np.arange(number)))
 
 
+def marks(places: np.ndarray, n: int) -> csr_array:
+    """A row for each of `places`, with a 1 in that column. ``table @ marks`` adds up columns."""
+    size = len(places)
+    return csr_array((np.ones(size, np.float32), places, np.arange(size + 1)), (size, n))
+
+
 def merging(before: int, after: int) -> csr_array:
     """The matrix that adds up runs of neighbouring blocks, to leave fewer and longer ones."""
-    starts = np.ceil(np.arange(after + 1) * before / after).astype(int)
-    return csr_array((np.ones(before, np.float32), np.arange(before), starts))
+    return marks(np.arange(before) * after // before, after).T.tocsr()
 
 
 def _merged(products: np.ndarray, number: int) -> np.ndarray:
     """The inner products of the blocks, once they are merged into `number`."""
-    merge = merging(len(products), number)
-    return merge @ (merge @ products).T
-
-
-def row(matrix: csr_array, b: int) -> np.ndarray:
-    """One row of a sparse matrix, written out; much quicker than indexing."""
-    stored = slice(*matrix.indptr[b : b + 2])
-    return np.bincount(matrix.indices[stored], matrix.data[stored], matrix.shape[1]).astype(float)
+    starts = -(-np.arange(number) * len(products) // number)
+    return np.add.reduceat(np.add.reduceat(products, starts), starts, axis=1)

@@ -16,6 +16,7 @@ from scipy.sparse.csgraph import connected_components
 from markov_tools.core.errors import MarkovError
 from markov_tools.core.storage import Entries, assemble, suits_dense
 from markov_tools.engines.elimination import eliminate
+from markov_tools.engines.flipping import marks
 from markov_tools.engines.reversible import fit_shares
 
 MOST_EDGES = 3_000_000
@@ -80,26 +81,28 @@ class Resistors:
         self._links = assemble(tails, heads, weights, n, suits_dense(n, len(tails)))
         anchor = np.where(np.arange(n) == self._degrees.argmax(), self._degrees, 0)
         self._solve = eliminate(self._links, anchor).solve
+        self._ends = marks(self.tails, n) - marks(self.heads, n)
 
-    def residuals(self, table: csr_array) -> csr_array:
-        """Each block's steps along each edge, less those that the reversible fit expects."""
-        return table @ (self.along * (1 - self.shares) - self.against * self.shares).tocsr()
+    def _potentials(self, sources: np.ndarray) -> np.ndarray:
+        """For each row of currents into the states, the voltages that carry them."""
+        if len(sources) > len(self.states):
+            return sources @ self._potentials(np.eye(len(self.states)))
+        return np.array([self._solve(row) for row in sources])
 
-    def potential(self, flow: np.ndarray) -> np.ndarray:
-        """The voltages that carry the same probability between states as `flow` does."""
-        n = len(self.states)
-        return self._solve(np.bincount(self.tails, flow, n) - np.bincount(self.heads, flow, n))
+    def split(self, flows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The circulation in each row of `flows`, and the potential that drives the rest of it."""
+        potentials = self._potentials(flows @ self._ends)
+        circulations = flows - self.variances * self.drops(potentials)
+        rounding = 1e-9 * abs(flows).max(axis=1, keepdims=True)  # Off any cycle, nothing is left.
+        return circulations * (abs(circulations) >= rounding), potentials
 
-    def drops(self, potential: np.ndarray) -> np.ndarray:
-        """The fall of the potential along each edge."""
-        return potential[self.tails] - potential[self.heads]
+    def drops(self, potentials: np.ndarray) -> np.ndarray:
+        """The fall of each row of potentials along each edge."""
+        return potentials.take(self.tails, axis=1) - potentials.take(self.heads, axis=1)
 
-    def split(self, flow: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The circulation in `flow`, and the potential that drives the rest of it."""
-        potential = self.potential(flow)
-        circulation = flow - self.variances * self.drops(potential)
-        circulation[abs(circulation) < 1e-9 * abs(flow).max()] = 0  # Rounding, off any cycle.
-        return circulation, potential
+    def batches(self, rows: int) -> list[slice]:
+        """A few rows of flows at a time, so that no large copy is made."""
+        return _slices(rows, 1 + 100_000 // len(self.tails))
 
     @cached_property
     def modes(self) -> tuple[np.ndarray, np.ndarray]:
@@ -111,7 +114,7 @@ class Resistors:
         shapes = np.random.default_rng(0).normal(size=(n, min(n - 1, SLOW_MODES + 4)))
         for done in range(5):
             if done:
-                shapes = np.transpose([self._solve(column) for column in (degrees * shapes).T])
+                shapes = self._potentials((degrees * shapes).T).T
             shapes -= degrees.T @ shapes / degrees.sum()
             shapes = np.linalg.qr(np.sqrt(degrees) * shapes)[0] / np.sqrt(degrees)
         rates, mixture = eigh(shapes.T @ (degrees * shapes - self._links @ shapes))
@@ -147,6 +150,5 @@ def inner_products(rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return total
 
 
-def _slices(edges: int) -> list[slice]:
-    """A few edges at a time, so that no large copy is made."""
-    return [slice(start, start + 10_000) for start in range(0, edges, 10_000)]
+def _slices(total: int, size: int = 10_000) -> list[slice]:
+    return [slice(start, min(start + size, total)) for start in range(0, total, size)]

@@ -3,10 +3,11 @@
 import numpy as np
 
 
-def triples(codes: np.ndarray, opens: np.ndarray, n: int) -> tuple[np.ndarray, ...]:
-    """Each distinct run of three codes, and how often it occurs. `opens` marks where runs break."""
-    unbroken = ~(opens[1:-1] | opens[2:])
-    steps, kinds = (codes[:-2].astype(np.int64) * n + codes[1:-1])[unbroken], None
+def triples(codes: np.ndarray, n: int) -> tuple[np.ndarray, ...]:
+    """Each distinct run of three codes with no gap in it, and how often it occurs."""
+    unbroken = (codes[:-2] | codes[1:-1] | codes[2:]) >= 0
+    codes = codes.astype(np.int32 if n**3 < 2**31 else np.int64, copy=False)  # Sorts quicker.
+    steps, kinds = (codes[:-2] * n + codes[1:-1])[unbroken], None
     if n**3 >= 2**63:
         kinds, steps = np.unique(steps, return_inverse=True)
     cells, times = np.unique(steps * n + codes[2:][unbroken], return_counts=True)

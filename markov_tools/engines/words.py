@@ -1,5 +1,7 @@
 """The *words* of coded paths: runs of a few samples, each a fixed lag after the one before."""
 
+from math import prod
+
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
@@ -9,25 +11,27 @@ _TRUSTS = 2.0 ** np.arange(-3, 17)
 
 
 def number_words(
-    codes: np.ndarray, pieces: tuple[np.ndarray, np.ndarray], n: int, size: int, lag: int
+    codes: np.ndarray, starts: np.ndarray, n: int, size: int, lag: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """The number of the word that ends at each sample, and a row of codes for each word.
 
-    A word that would begin before its piece does has -1 in those places. A gap has the number -1.
+    Steps begin at the samples `starts`. A word that reaches back further than the steps do has -1
+    in those places. A gap has the number -1.
     """
-    starts, stops = pieces
-    numbers, words = np.zeros(len(codes), np.int64), np.empty((1, 0), np.int32)
-    early = codes < 0
-    for back in range(size):
-        older = np.where(early, 0, np.roll(codes, back * lag) + 1)
-        kinds, numbers = _renumber(older * np.int64(len(words)) + numbers, (n + 1) * len(words))
-        words = np.column_stack([kinds // len(words) - 1, words[kinds % len(words)]])
-        for age in range(back * lag, (back + 1) * lag):
-            going = starts + age < stops
-            starts, stops = starts[going], stops[going]
-            early[starts + age] = True
+    follows = np.zeros(len(codes), bool)
+    follows[starts + lag] = True
+    letters, numbers = codes + 1, np.zeros(len(codes), np.int64)
+    words = np.empty((1, 0), np.int32)
+    while words.shape[1] < size:
+        shape = [len(words)]  # Put as many older letters in front of each word as a number holds.
+        while words.shape[1] + len(shape) <= size and prod(shape) * (n + 1) < 2**62:
+            numbers += np.multiply(letters, prod(shape), dtype=np.int64)
+            letters, shape = np.roll(letters, lag) * follows, [n + 1, *shape]
+        kinds, numbers = _renumber(numbers, prod(shape))
+        *older, rest = np.unravel_index(kinds, shape)
+        words = np.column_stack([*np.subtract(older, 1), words[rest]])
     gaps = int(words[0, -1] < 0)  # The word of a gap is all -1, so it comes first.
-    return (numbers - gaps).astype(np.int32), words[gaps:]
+    return numbers.astype(np.int32) - gaps, words[gaps:]
 
 
 def _renumber(keys: np.ndarray, bound: int) -> tuple[np.ndarray, np.ndarray]:
@@ -54,22 +58,21 @@ def look_like_pairs(rows: np.ndarray, columns: np.ndarray, n: int) -> bool:
     return bool(distinct and forks > 1 and turns_back and np.isin(mirrors, words).mean() > 0.8)
 
 
-def held_out_scores(
-    words: np.ndarray, word: np.ndarray, block: np.ndarray, times: np.ndarray, n: int
-) -> np.ndarray:
+def held_out_scores(words: np.ndarray, blocks: list[np.ndarray], n: int) -> np.ndarray:
     """The log-likelihood of each block's last letters, as the other blocks predict them.
 
-    Block ``block[k]`` holds ``words[word[k]]``, ``times[k]`` times. The result has a row for each
-    order from 0 up. Each order starts from the prediction of the one below, and leaves it as far
-    as the counts of the longer history warrant.
+    Each block lists the numbers of its words. The result has a row for each order from 0 up. Each
+    order starts from the prediction of the one below, and leaves it as far as the counts warrant.
     """
-    blocks = block.max() + 1
+    tallies = [np.unique(block, return_counts=True) for block in blocks]
+    word, times = map(np.concatenate, zip(*tallies, strict=True))
+    block = np.arange(len(blocks)).repeat([len(seen) for seen, _ in tallies])
+    times = times.astype(float)
 
-    def elsewhere(kinds: np.ndarray) -> np.ndarray:
+    def elsewhere(kind: np.ndarray) -> np.ndarray:
         """How often words of the same kind occur in the other blocks."""
-        kind = kinds[word]
-        here = _renumber(kind * blocks + block, len(words) * blocks)[1]
-        return np.bincount(kind, times)[kind] - np.bincount(here, times)[here]
+        here = [np.bincount(kind[seen], often)[kind[seen]] for seen, often in tallies]
+        return np.bincount(kind[word], times)[kind[word]] - np.concatenate(here)
 
     history, chances, scores = np.zeros(len(words), np.int64), np.full(len(word), 1 / n), []
     for order in range(words.shape[1]):
@@ -80,5 +83,5 @@ def held_out_scores(
         tries = elsewhere(history) * whole
         blends = ((hits + trust * chances) / (tries + trust) for trust in _TRUSTS)
         chances = max(blends, key=lambda blend: times @ np.log(blend))
-        scores.append(np.bincount(block, times * np.log(chances)))
+        scores.append(np.bincount(block, times * np.log(chances), len(blocks)))
     return np.array(scores)

@@ -8,11 +8,11 @@ from collections.abc import Hashable, Iterable
 from typing import Any
 
 import numpy as np
-from scipy.special import chdtri, ndtri
+import scipy
 
 from markov_tools.core.errors import MarkovError
 from markov_tools.core.paths import Paths
-from markov_tools.core.seeds import random_generator
+from markov_tools.core.seeds import Seed, random_generator
 from markov_tools.engines.flipping import merging
 from markov_tools.inference.blocks import FEWEST_BLOCKS, effective_number
 from markov_tools.inference.counts import Counts
@@ -20,11 +20,17 @@ from markov_tools.inference.intervals import Interval
 from markov_tools.inference.resampling import check_probability
 from markov_tools.inference.steps import read_steps
 
+_TOO_FEW = "Cannot tell: the blocks or the crossings are too few to measure their noise."
+_RELAXING = (
+    "The paths end in other states than they start in, so the crossings that this could explain "
+    "were left out."
+)
+
 
 def entropy_bound(
     paths: Paths,
     edges: Iterable[tuple[Hashable, Hashable]],
-    seed: Any = None,
+    seed: Seed = None,
     *,
     level: float = 0.95,
     burn_in: int = 0,
@@ -77,7 +83,6 @@ def entropy_bound(
     """
     check_probability(level, "level", 0.95)
     steps = read_steps(paths, None, burn_in)
-    notes: list[str] = []
     if steps.overlap > 1:
         raise MarkovError("The bound follows every step, so it needs Counts at lag 1.")
     pairs = list(edges) if isinstance(edges, Iterable) else [edges]
@@ -90,36 +95,25 @@ def entropy_bound(
     net, times = merge @ (table @ signs), merge @ steps.times.sum(axis=1)
     shares = times / times.sum()
     scatter = ((net - shares * net.sum()) ** 2).sum()
-
-    def result(*numbers: float) -> Interval:
-        value, low, high = map(float, numbers)
-        return Interval(
-            value, low, high, level, steps.states, number, 0, (*notes,), steps.rate_unit
-        )
-
     few = number < FEWEST_BLOCKS or effective_number(times) < 2
     if few or crossings < FEWEST_BLOCKS**2 or scatter < 1e-9:
-        notes.append("Cannot tell: the blocks or the crossings are too few to measure their noise.")
-        return result(np.nan, 0, np.inf)
-    drift = 0.0
-    if steps.still_relaxing(random_generator(seed)):
-        # Probability that only moves from the starts to the ends can cross each edge once.
-        drift = abs(steps.shifts(table).sum(axis=0)).sum() / 2 * len(pairs)
-        notes.append(
-            "The paths end in other states than they start in, so the crossings that this could "
-            "explain were left out."
-        )
+        return steps.rate((np.nan, 0, np.inf), level, _TOO_FEW, blocks=number)
+
+    # Probability that only moves from the starts to the ends can cross each edge once.
+    relaxing = steps.still_relaxing(random_generator(seed))
+    drift = abs(steps.shifts(table).sum(axis=0)).sum() / 2 * len(pairs) if relaxing else 0
     error, degrees = np.sqrt(scatter / (1 - shares @ shares)), 1 / (shares @ shares) - 1
     least, most = max(abs(net.sum()) - drift, 0) / error, (abs(net.sum()) + drift) / error
     # The count and its standard error are both uncertain. Add the two reaches in quadrature.
     tail = (1 - level) / 2
-    shrink, grow = np.sqrt(chdtri(degrees, [1 - tail, tail]) / degrees) - 1
-    low = max(least - np.hypot(ndtri(tail), least * shrink), 0)
-    high = most + np.hypot(ndtri(tail), most * grow)
+    shrink, grow = np.sqrt(scipy.special.chdtri(degrees, [1 - tail, tail]) / degrees) - 1
+    low = max(least - np.hypot(scipy.special.ndtri(tail), least * shrink), 0)
+    high = most + np.hypot(scipy.special.ndtri(tail), most * grow)
     unbiased = max(least**2 * (1 - 2 / max(degrees, 2)) - 1, low**2)
     bounds = 2 * np.array([unbiased, low**2, high**2]) / times.sum() * steps.counts.grain
-    step = steps.counts.lag
-    return result(*(bounds if steps.stays is not None else np.log1p(bounds * step) / step))
+    if steps.stays is None:
+        bounds = np.log1p(bounds * steps.counts.lag) / steps.counts.lag
+    return steps.rate(bounds, level, *[_RELAXING] * relaxing, blocks=number)
 
 
 def _signs(counts: Counts, pairs: list[Any]) -> np.ndarray:

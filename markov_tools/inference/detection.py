@@ -81,8 +81,9 @@ def _steps_with_known_noise(network: Resistors, flux: np.ndarray, power: float) 
     rng, edges = np.random.default_rng(0), len(network.tails)
     flows = np.empty((1 + int(np.clip(1e8 / edges, 60, 600)), edges))
     flows[0] = flux @ (network.along - network.against) / 2
-    for noise in flows[1:]:
-        noise[:] = network.split(np.sqrt(network.variances) * rng.normal(size=edges))[0]
+    for some in network.batches(len(flows) - 1):
+        noise = flows[1:][some]
+        noise[:] = network.split(np.sqrt(network.variances) * rng.normal(size=noise.shape))[0]
     views = [(each[0, 0], each[0, 1:], each.diagonal()[1:]) for each in network.agreements(flows)]
 
     def evidence(steps: float) -> np.ndarray:

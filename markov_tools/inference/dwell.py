@@ -11,13 +11,14 @@ from itertools import compress
 from typing import Any
 
 import numpy as np
-from scipy.special import chdtrc
+import scipy
 
 from markov_tools.core.errors import MarkovError, name_some
 from markov_tools.core.paths import GAP, Coded, Paths, encode
-from markov_tools.core.records import Spans, gather, is_timed
+from markov_tools.core.records import gather, is_timed
 from markov_tools.core.results import Result
-from markov_tools.inference.verdicts import SIGNIFICANT, Verdict, cannot_tell, written
+from markov_tools.core.wording import listing
+from markov_tools.inference.verdicts import SIGNIFICANT, Verdict, written
 
 FEWEST_EXITS = 10
 MOST_AGE_GROUPS = 8
@@ -134,42 +135,32 @@ def dwell_times(paths: Paths, *, burn_in: int = 0) -> DwellTimes:
     >>> mt.dwell_times(mt.datasets.sleep()).test.conclusion
     'memory'
     """
-    notes: tuple[str, ...] = ()
-    if continuous := is_timed(paths):
-        spans = _every_jump(paths, burn_in=burn_in)
-        states, unit = spans.states, spans.unit or "time units"
-        source, length, cut_end = spans.source, spans.length, spans.target == GAP
-    else:
-        coded = encode(paths, burn_in=burn_in)
-        coded = coded.restrict(tuple(compress(coded.states, coded.visits())))
-        codes, states, unit = coded.codes, coded.states, "samples"
-        notes += ("The stays are not weighted.",) * (coded.weights is not None)
-        opens = np.append(np.diff(codes, prepend=GAP) != 0, True)
-        opens[coded.bounds] = True
-        marks = np.flatnonzero(opens)
-        watched = codes[marks[:-1]] != GAP
-        starts, stops = marks[:-1][watched], marks[1:][watched]
-        source, length, cut_end = codes[starts], stops - starts, np.isin(stops, coded.pieces()[1])
-    if not len(source):
+    coded, durations, unit = read_sequence(paths, None, burn_in)
+    coded = coded.restrict(tuple(compress(coded.states, coded.visits())))
+    states, continuous = coded.states, durations is not None
+    if not states:
         raise MarkovError("The paths are all gaps, so they have no stay.")
-    order, ends = source.argsort(kind="stable"), np.bincount(source).cumsum()[:-1]
-    lengths, cut_starts, cut_ends = (
-        dict(zip(states, np.split(column[order], ends), strict=True))
-        for column in (length, np.roll(cut_end, 1), cut_end)
-    )
-    spent = [_time_at_risk(lengths[state], cut_ends[state], continuous) for state in states]
-    exits = np.bincount(source, ~cut_end)
+    lengths, cut_start, cut_end = _stays(coded, durations)
+    cuts = list(cut_end.values())
+    spent = [_time_at_risk(lengths[state], cut_end[state], continuous) for state in states]
+    exits = np.array([np.count_nonzero(~cut) for cut in cuts])
     means = np.where(exits > 0, np.array([each.sum() for each in spent]) / exits.clip(1), np.inf)
-    scores = [_unevenness(*each, continuous) for each in zip(spent, cut_ends.values(), strict=True)]
+    scores = [_unevenness(*each, continuous) for each in zip(spent, cuts, strict=True)]
     statistics, degrees = np.transpose(scores)
-    pvalues = np.where(degrees > 0, chdtrc(degrees, statistics), np.nan)
+    pvalues = np.where(degrees > 0, scipy.special.chdtrc(degrees, statistics), np.nan)
     test = _verdict(statistics.sum(), degrees.sum(), pvalues, states, continuous)
-    stays = lengths, cut_starts, cut_ends
-    return DwellTimes(states, unit, *stays, means, test, pvalues, continuous, notes)
+    notes = ("The stays are not weighted.",) * (coded.weights is not None)
+    return DwellTimes(
+        states, unit, lengths, cut_start, cut_end, means, test, pvalues, continuous, notes
+    )
 
 
-def _every_jump(paths: Paths, lag: int | None = None, burn_in: int = 0) -> Spans:
-    """The stays of one or several `Jumps`, for a method that must see every change."""
+def read_sequence(
+    paths: Paths, lag: int | None, burn_in: int
+) -> tuple[Coded, np.ndarray | None, str]:
+    """The paths, and the unit of time. `Jumps` have a sample for each stay, and its duration."""
+    if not is_timed(paths):
+        return encode(paths, burn_in=burn_in), None, "samples"
     spans = gather(paths)
     if not spans.of_jumps:
         raise MarkovError(
@@ -178,12 +169,6 @@ def _every_jump(paths: Paths, lag: int | None = None, burn_in: int = 0) -> Spans
         )
     if lag not in (None, 1) or burn_in:
         raise MarkovError("lag and burn_in count samples, so they do not apply to Jumps.")
-    return spans
-
-
-def jump_sequence(paths: Paths, lag: int | None, burn_in: int) -> tuple[Coded, np.ndarray, str]:
-    """`Jumps` as paths with a sample for each stay; the time that each lasts; and its unit."""
-    spans = _every_jump(paths, lag, burn_in)
     if (spans.target == GAP).all():
         raise MarkovError("These records hold no jump.")
     cuts = np.flatnonzero(spans.target == GAP) + 1
@@ -191,6 +176,21 @@ def jump_sequence(paths: Paths, lag: int | None, burn_in: int) -> tuple[Coded, n
     codes = np.insert(spans.source, cuts, GAP)
     coded = Coded(codes, bounds + cuts.searchsorted(bounds, side="right"), spans.states)
     return coded, np.insert(spans.length, cuts, 0), spans.unit or "time units"
+
+
+def _stays(coded: Coded, durations: np.ndarray | None) -> list[dict[Any, np.ndarray]]:
+    """For each state: the length of each stay, and whether its start and its end were cut."""
+    codes, breaks = coded.codes, np.zeros(len(coded.codes) + 1, bool)
+    breaks[np.concatenate(coded.pieces())] = True
+    changes = np.flatnonzero(breaks | np.diff(codes, prepend=GAP, append=GAP).astype(bool))
+    state = codes[changes[:-1]] + 1  # The gaps come first, and are dropped.
+    order = state.astype(np.min_scalar_type(len(coded.states))).argsort(kind="stable")
+    length = np.diff(changes) if durations is None else durations[changes[:-1]]
+    cut, ends = breaks[changes], np.bincount(state).cumsum()[:-1]
+    return [
+        dict(zip(coded.states, np.split(column[order], ends)[1:], strict=True))
+        for column in (length, cut[:-1], cut[1:])
+    ]
 
 
 def _time_at_risk(lengths: np.ndarray, cut: np.ndarray, continuous: bool) -> np.ndarray:
@@ -227,18 +227,21 @@ def _verdict(
     statistic: float, degrees: float, pvalues: np.ndarray, states: tuple[Any, ...], continuous: bool
 ) -> Verdict:
     if not degrees:
-        return cannot_tell(
-            "no state has enough stays, of enough lengths, to test their law", states
-        )
-    law, pvalue = "exponential" if continuous else "geometric", float(chdtrc(degrees, statistic))
-    conclusion = "no evidence"
-    verdict = f"The stays fit the {law} law ({written(pvalue)}); a small departure may remain."
-    if pvalue <= SIGNIFICANT:
-        clear = np.count_nonzero(pvalues <= SIGNIFICANT / np.isfinite(pvalues).sum())
-        where = f" in {name_some([states[k] for k in pvalues.argsort()[:clear]])}" * bool(clear)
-        conclusion = "memory"
-        verdict = (
-            f"The stays{where} are not {law} ({written(pvalue)}): the chance of leaving depends "
-            "on how long a stay has lasted."
-        )
-    return Verdict(conclusion, verdict, pvalue, float(statistic), states, degrees=float(degrees))
+        reason = "no state has enough stays, of enough lengths, to test their law"
+        return Verdict.cannot_tell(reason, states=states)
+    law, pvalue = (
+        "exponential" if continuous else "geometric",
+        float(scipy.special.chdtrc(degrees, statistic)),
+    )
+    clear = np.count_nonzero(pvalues <= SIGNIFICANT / np.isfinite(pvalues).sum())
+    where = f" in {listing([states[k] for k in pvalues.argsort()[:clear]], 6)}" * bool(clear)
+    return Verdict.judge(
+        pvalue,
+        "memory",
+        f"The stays{where} are not {law} (p): the chance of leaving depends on how long a stay "
+        "has lasted.",
+        f"The stays fit the {law} law (p); a small departure may remain.",
+        statistic=float(statistic),
+        states=states,
+        degrees=float(degrees),
+    )

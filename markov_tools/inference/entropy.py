@@ -8,33 +8,33 @@ differ from their reverses. The entropy of one step is that, less the same for r
 """
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array, hstack
 
 from markov_tools.core.errors import name_some
 from markov_tools.core.paths import Paths
-from markov_tools.core.seeds import random_generator
+from markov_tools.core.seeds import Seed, random_generator
 from markov_tools.engines.crossfit import EdgeTable, cross_fit, one_way_beyond_chance
+from markov_tools.engines.flipping import marks
 from markov_tools.engines.resistors import Resistors
-from markov_tools.inference import circulation
 from markov_tools.inference.blocks import effective_number
-from markov_tools.inference.circulation import Circulation, circulate, keeps_flowing
+from markov_tools.inference.circulation import LINGERS, TOO_FEW, Circulation, circulate
 from markov_tools.inference.estimates import estimate
 from markov_tools.inference.intervals import Interval
-from markov_tools.inference.memory import markov_test
 from markov_tools.inference.resampling import check_probability
-from markov_tools.inference.steps import Steps, marks, read_steps
+from markov_tools.inference.steps import Steps, read_steps
 from markov_tools.inference.verdicts import SIGNIFICANT
 from markov_tools.theory.stationary import stationary
+
+_ONE_STRETCH = "one stretch holds nearly all the time, so its noise is unknown"
 
 
 def estimate_entropy_production(
     paths: Paths,
     lag: int | None = None,
     level: float = 0.95,
-    seed: Any = None,
+    seed: Seed = None,
     *,
     order: int = 1,
     burn_in: int = 0,
@@ -47,11 +47,8 @@ def estimate_entropy_production(
 
     Parameters
     ----------
-    paths
-        One path or a list of several; one `Jumps` or a list; or a list of eight or more `Counts`,
-        each from its own paths or from its own long stretch of time.
-    lag, burn_in
-        As for `count`.
+    paths, lag, burn_in
+        As for `detailed_balance_test`.
     level, seed
         As for `interval`.
     order
@@ -86,41 +83,30 @@ def estimate_entropy_production(
     """
     check_probability(level, "level", 0.95)
     steps, rng = read_steps(paths, lag, burn_in, order), random_generator(seed)
-    notes, relaxing = list(steps.notes), steps.still_relaxing(rng)
-
-    def result(value: float, low: float, high: float, blocks: int = 0) -> Interval:
-        numbers = float(value), float(low), float(high)
-        return Interval(*numbers, level, steps.states, blocks, 0, tuple(notes), steps.rate_unit)
-
+    relaxing = steps.still_relaxing(rng)
     network = Resistors(steps.between_nodes, len(steps.counts), relaxing)
     # A cycle that was never closed can still carry about three steps in a record of this length.
     unseen = -np.log(1 - level) * np.log(steps.counts.total + 1) / steps.times.sum()
     if not len(network.tails):
         if len(steps.states) <= 2 and steps.order <= 2:
-            notes.append("Two states form no cycle, so their steps show no entropy production.")
-            return result(0, 0, 0)
-        notes.append("The observed steps form no cycle. The upper limit allows for an unseen one.")
-        return result(0, 0, unseen)
-    weights = np.ones(len(steps.counts))
-    if relaxing:
-        steps, weights = _settled(steps, notes)
+            note = "Two states form no cycle, so their steps show no entropy production."
+            return steps.rate((0, 0, 0), level, note)
+        note = "The observed steps form no cycle. The upper limit allows for an unseen one."
+        return steps.rate((0, 0, unseen), level, note)
+
+    steps, weights, notes = _settled(steps) if relaxing else (steps, np.ones(len(steps.counts)), [])
     weights *= steps.overlap / steps.counts.grain  # The scale of the paths' weights means nothing.
-    tails, heads, values = steps.between_nodes
-    factors = weights[steps.counts.pairs[0]]
+    (tails, heads, values), factors = steps.between_nodes, weights[steps.counts.pairs[0]]
     if relaxing or factors[0] != 1:
         network = Resistors((tails, heads, values * factors), len(steps.counts), relaxing)
     table = (steps.blocks.table * factors).tocsr()
-    found = circulate(network, steps, table, rng) if len(network.tails) else None
-    if found is None:
-        notes.append(f"Cannot tell: {circulation.TOO_FEW}.")
-        return result(np.nan, -np.inf, np.inf)
+    flow = circulate(network, steps, table, rng) if len(network.tails) else None
+    if flow is None or effective_number(times := flow.merge @ (steps.times @ weights)) < 2:
+        reason = TOO_FEW if flow is None else _ONE_STRETCH
+        return steps.rate((np.nan, -np.inf, np.inf), level, *notes, f"Cannot tell: {reason}.")
 
-    times = found.merge @ (steps.times @ weights)
-    if effective_number(times) < 2:
-        notes.append("Cannot tell: one stretch holds nearly all the time, so its noise is unknown.")
-        return result(np.nan, -np.inf, np.inf)
-    edges = _edge_table(network, steps, found.merge @ table, found.rows)
-    value, low, high = cross_fit(edges, times / times.sum(), found.apart, level) / times.sum()
+    time, edges = times.sum(), _edge_table(flow, flow.merge @ table)
+    value, low, high = cross_fit(edges, times / time, flow.apart, level) / time
     along, against = (values @ way / steps.counts.grain for way in (network.along, network.against))
     if one_way_beyond_chance(along, against):
         notes.append("Some frequent steps were never reversed, so the true value may be infinite.")
@@ -128,30 +114,31 @@ def estimate_entropy_production(
     # A reverse step that was never seen may be far rarer than half a step: by a nat, on average.
     # Allow for that, and for the standard error of the allowance. It may also be two nats more
     # common. Runs of three are mere chance.
-    excess = ((along + against)[along * against == 0] * steps.overlap - 3).clip(0)
-    high += (excess.sum() + np.linalg.norm(excess)) / times.sum() + unseen * (low == high)
-    low = value - np.hypot(value - low, 2 * np.linalg.norm(excess) / times.sum())
-    if doubt := _doubt(network, steps, found, low):
+    excess = ((along + against)[along * against == 0] * steps.overlap - 3).clip(0) / time
+    high += excess.sum() + np.linalg.norm(excess) + unseen * (low == high)
+    low = value - np.hypot(value - low, 2 * np.linalg.norm(excess))
+    if doubt := _doubt(flow, low):
         notes.append(f"Cannot tell: {doubt}.")
         low, high = min(low, 0), np.inf
-    return result(value, low, high, len(found.apart))
+    return steps.rate((value, low, high), level, *notes, blocks=len(times))
 
 
-def _settled(steps: Steps, notes: list[str]) -> tuple[Steps, np.ndarray]:
+def _settled(steps: Steps) -> tuple[Steps, np.ndarray, list[str]]:
     """Weights that give each state the share of the steps that it has in the long run."""
     chain = estimate(steps.counts, trim=True)
-    notes.append(
+    notes = [
         "The paths end in other states than they start in, so this is the long-run value of the "
         "fitted chain, and holds only if they are Markov."
-    )
+    ]
     if chain.dropped:
         notes.append(f"Trimmed {name_some(chain.dropped)}.")
-    counts = chain.counts
-    return replace(steps, counts=counts), stationary(chain) * counts.total / counts.departures
+    weights = stationary(chain) * chain.counts.total / chain.counts.departures
+    return replace(steps, counts=chain.counts), weights, notes
 
 
-def _edge_table(network: Resistors, steps: Steps, table: csr_array, flows: np.ndarray) -> EdgeTable:
+def _edge_table(flow: Circulation, table: csr_array) -> EdgeTable:
     """The network's edges and, with memory, the histories themselves, which count against them."""
+    steps, network, flows = flow.steps, flow.network, flow.rows
     along, against, signs = table @ network.along, table @ network.against, np.ones(flows.shape[1])
     if steps.order == 1:
         return EdgeTable(along, against, flows, network.variances, signs)
@@ -174,12 +161,9 @@ def _edge_table(network: Resistors, steps: Steps, table: csr_array, flows: np.nd
     )
 
 
-def _doubt(network: Resistors, steps: Steps, found: Circulation, low: float) -> str:
+def _doubt(flow: Circulation, low: float) -> str:
     """The reason, if any, why memory may have made this value out of nothing."""
-    fading = network.relaxing and low > 0 and not keeps_flowing(network, steps, found)
-    if isinstance(steps.data, list) or not (found.lingers or fading):
-        return ""
-    pvalue = markov_test(steps.data, steps.counts.lag).pvalue
-    if found.lingers and not pvalue > SIGNIFICANT:
-        return circulation.LINGERS
-    return circulation.relaxation(steps) if fading and pvalue < 0.01 else ""
+    if flow.lingers and not flow.steps.markov_pvalue > SIGNIFICANT:
+        return LINGERS
+    fading = flow.fades() if low > 0 else ""
+    return fading if fading and flow.steps.markov_pvalue < 0.01 else ""

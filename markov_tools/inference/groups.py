@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
 from math import lgamma, log
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,20 +15,21 @@ from scipy.sparse import csr_array, vstack
 
 from markov_tools.core.errors import MarkovError, name_some
 from markov_tools.core.labels import as_python, is_gap
-from markov_tools.core.paths import Coded, check_weights
-from markov_tools.core.records import Jumps, Visits
+from markov_tools.core.paths import Coded, Paths, check_weights
+from markov_tools.core.records import is_timed
 from markov_tools.core.seeds import Seed, random_generator
 from markov_tools.core.storage import MOST_DENSE_STATES, assemble
+from markov_tools.engines.flipping import rank
 from markov_tools.inference.absorption import named
 from markov_tools.inference.blocks import Observed, each_path, observed
-from markov_tools.inference.contrasts import by_matrix, by_statistic
+from markov_tools.inference.contrasts import Contrast, by_matrix, by_statistic
 from markov_tools.inference.counts import Counts, count
 from markov_tools.inference.estimates import estimate, with_endings
 from markov_tools.inference.intervals import Interval
 from markov_tools.inference.rates import estimate_rates
 from markov_tools.inference.resampling import check_probability
-from markov_tools.inference.residuals import rank, ratio, visits
-from markov_tools.inference.verdicts import SIGNIFICANT, Verdict, written
+from markov_tools.inference.residuals import ratio, visits
+from markov_tools.inference.verdicts import SIGNIFICANT, Verdict
 
 SHUFFLES = 4_999
 MOST_GROUPS = 50
@@ -66,8 +67,22 @@ class Comparison(Verdict):
         return table if self.rows else []
 
 
+class _Study(NamedTuple):
+    """The paths in blocks, with a mask of each group's `members`, and a `fit` to any such mask.
+
+    Where only the plain matrices are compared, each block's `tallied` steps stand in for fits.
+    """
+
+    names: list[Hashable]
+    members: np.ndarray
+    states: tuple[Hashable, ...]
+    fit: Callable[[np.ndarray], Any]
+    tallied: tuple[csr_array, Counts] | None = None
+    notes: tuple[str, ...] = ()
+
+
 def compare(
-    paths: Any,
+    paths: Paths,
     groups: Iterable[Hashable],
     statistic: Callable[[Any], Any] | None = None,
     seed: Seed = None,
@@ -132,113 +147,93 @@ def compare(
     if not (statistic is None or callable(statistic)):
         raise MarkovError("statistic must be a function of a chain, such as mt.stationary.")
     if fit_options.pop("order", 1) != 1:
-        raise MarkovError(
-            "compare fits first-order chains. Its test allows for memory all the same."
-        )
-    of_moves = statistic is None
-    if isinstance(paths, list | tuple) and paths and isinstance(paths[0], Jumps | Visits):
-        if lag or burn_in:
-            raise MarkovError("Timed records have no steps, so lag and burn_in do not apply.")
-        statistic = statistic or (lambda chain: chain.rates)
-        labels, notes = estimate_rates(paths, states=states, **fit_options).states, []
-        own = np.ones(len(paths)) if weights is None else check_weights(weights, len(paths))
-        names, block, group = _bundle(groups, own > 0)
-
-        def fit(chosen: np.ndarray) -> Any:
-            return estimate_rates(paths, states=labels, weights=chosen @ block * own, **fit_options)
-
-    else:
+        raise MarkovError("compare fits first-order chains. Its test allows for memory anyway.")
+    if not is_timed(paths):
         data = observed(paths, states, burn_in, weights)
-        absorbing = named(fit_options.get("absorbing", ()), ())
-        counts = count(data, lag, absorbing=absorbing)
-        if counts.select(absorbing)[counts.pairs[0][counts.pairs[0] != counts.pairs[1]]].any():
-            raise MarkovError(f"{name_some(absorbing)} cannot all be absorbing: a path leaves one.")
-        if statistic or set(fit_options) - {"absorbing"}:
-            pooled = estimate(counts, **fit_options)
-            counts, statistic = pooled.counts, statistic or (lambda chain: chain.matrix)
-        table, labels = each_path(data, counts).table, counts.states
-        names, block, group = _bundle(groups, table.sum(axis=1) > 0)
-        table = csr_array(block @ table)
-        if absorbing and counts.lag != 1:
-            parts = (
-                table[group == g] * _censoring(data, (group == g) @ block, counts, absorbing)
-                for g in range(len(names))
-            )
-            table = csr_array(vstack(list(parts)))
-        notes = _unshared(table, counts, group, names)
-
-        def fit(chosen: np.ndarray) -> Any:
-            rows, columns, totals = counts.pairs
-            steps = chosen @ table
-            steps = np.where(np.bincount(rows, steps)[rows] > 0, steps, totals)
-            return pooled.refit((rows[steps > 0], columns[steps > 0], steps[steps > 0]))
-
-    if statistic:
-        score, least, values, limits = by_statistic(fit, statistic, group, labels, level)
+        study = _of_steps(data, groups, lag, statistic is not None, fit_options)
+    elif lag or burn_in:
+        raise MarkovError("Timed records have no steps, so lag and burn_in do not apply.")
     else:
-        score, least, values, limits = by_matrix(table / counts.grain, counts, group, level)
-    rng, sizes = random_generator(seed), np.bincount(group)
+        study = _of_records(paths, groups, states, weights, fit_options)
+    if study.tallied:
+        contrast = by_matrix(*study.tallied, study.members, level)
+    else:
+        measure = statistic or (lambda chain: chain.matrix)
+        contrast = by_statistic(study.fit, measure, study.members, study.states, level)
+
+    scores = _shuffled(contrast, study.members, random_generator(seed))
+    details = _differences(study, contrast, level, statistic is None)
+    details |= {"statistic": float(scores[0]), "flipped": scores[1:]}
+    if np.isnan(scores[0]):
+        unshared, undefined = "the groups share no state with moves", "the statistic is not finite"
+        return Comparison.cannot_tell(unshared if study.tallied else undefined, **details)
+    sizes = study.members.sum(axis=1).tolist()
+    splits = lgamma(sum(sizes) + 1) - sum(lgamma(n + 1) for n in [*sizes, *Counter(sizes).values()])
+    if splits < -log(SIGNIFICANT):
+        return Comparison.cannot_tell("there are too few paths to shuffle", **details)
+    pvalue = max(rank(scores[0], scores[1:]), contrast.pvalue)
+    sentences = "The groups differ (p).", "No evidence that the groups differ (p)."
+    return Comparison.judge(pvalue, "different", *sentences, **details)
+
+
+def _shuffled(contrast: Contrast, members: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """The score of the groups as they are, and then as they are dealt at random."""
+    group, numbers = members.argmax(axis=0), np.arange(len(members))[:, None]
     orders = np.vstack([group, rng.permuted(np.tile(group, (SHUFFLES, 1)), axis=1)])
-    members = (part[:, None] == np.arange(len(names))[:, None] for part in np.split(orders, 20))
-    found = np.concatenate([score(part.astype(float)) for part in members])
-    pvalue = max(rank(found[0], found[1:]), least)
-    splits = lgamma(len(group) + 1) - sum(
-        lgamma(n + 1) for n in [*sizes, *Counter(sizes.tolist()).values()]
-    )
-    if splits < -log(SIGNIFICANT) or np.isnan(found[0]):
-        cause = (
-            "the statistic is not finite" if statistic else "the groups share no state with moves"
-        )
-        cause = cause if np.isnan(found[0]) else "there are too few paths to shuffle"
-        conclusion, pvalue = "cannot tell", np.nan
-        verdict = f"Cannot tell: {cause}."
-    elif pvalue <= SIGNIFICANT:
-        conclusion, verdict = "different", f"The groups differ ({written(pvalue, SHUFFLES)})."
-    else:
-        conclusion, verdict = (
-            "no evidence",
-            f"No evidence that the groups differ ({written(pvalue)}).",
-        )
-    if statistic and not np.isfinite(limits).all():
-        notes.append(
-            "Left out of the test: where the statistic is undefined, or rests on one path."
-        )
+    dealt = ((some[:, None] == numbers).astype(float) for some in np.split(orders, 20))
+    return np.concatenate([contrast.score(some) for some in dealt])
 
-    def shaped(numbers: np.ndarray) -> Any:
-        if statistic:
-            return numbers if numbers.ndim else float(numbers)
-        return assemble(*counts.pairs[:2], numbers, len(labels), len(labels) <= MOST_DENSE_STATES)
 
-    others = list(zip(names[1:], limits, strict=True))
-    return Comparison(
-        conclusion,
-        verdict,
-        pvalue,
-        float(found[0]),
-        labels,
-        tuple(notes),
-        blocks=len(group),
-        flipped=found[1:],
-        values=dict(zip(names, map(shaped, values), strict=True)),
-        differences={
-            name: Interval(shaped(value), shaped(low), shaped(high), level, labels, len(group))
-            for name, (value, low, high) in others
-        },
-        rows=tuple(
-            (name, entry, value.flat[k], low.flat[k], high.flat[k])
-            for name, (value, low, high) in others
-            for k, entry in (
-                _entries(value, labels) if statistic else _clearest(value, low, high, counts)
-            )
-            # A fitted matrix has a diagonal that follows from the rest, and moves that cannot be.
-            if not (statistic and of_moves)
-            or (k % (len(labels) + 1) and low.flat[k] != high.flat[k])
-        ),
+def _of_records(
+    records: Paths, groups: Any, states: Any, weights: ArrayLike | None, options: dict[str, Any]
+) -> _Study:
+    several = isinstance(records, list | tuple)
+    own = np.ones(len(records) if several else 1)
+    own = own if weights is None else check_weights(weights, len(own))
+    names, block, members = _bundle(groups, own > 0)
+    states = estimate_rates(records, states=states, **options).states
+
+    def fit(chosen: np.ndarray) -> Any:
+        return estimate_rates(records, states=states, weights=chosen @ block * own, **options)
+
+    return _Study(names, members, states, fit)
+
+
+def _of_steps(
+    data: Observed, groups: Any, lag: int | None, needs_chain: bool, options: dict[str, Any]
+) -> _Study:
+    absorbing = named(options.get("absorbing", ()), ())
+    counts = count(data, lag, absorbing=absorbing)
+    if counts.select(absorbing)[counts.pairs[0][counts.pairs[0] != counts.pairs[1]]].any():
+        raise MarkovError(f"{name_some(absorbing)} cannot all be absorbing: a path leaves one.")
+    if needs_chain := needs_chain or bool(set(options) - {"absorbing"}):
+        pooled = estimate(counts, **options)
+        counts = pooled.counts
+    table, (rows, columns, totals) = each_path(data, counts).table, counts.pairs
+    names, block, members = _bundle(groups, table.sum(axis=1) > 0)
+    table = block @ table
+    if absorbing and counts.lag != 1:
+        parts = [table[own] * _censoring(data, own @ block, counts, absorbing) for own in members]
+        table = csr_array(vstack(parts))
+    left = members @ visits(table, counts) > 0
+    notes = tuple(
+        f"Group {name!r} never steps from {name_some(counts.labels_at(np.flatnonzero(unseen)))}, "
+        "so its steps from there cannot be compared. A statistic takes them from the other groups."
+        for name, unseen in zip(names, left.any(axis=0) & ~left, strict=True)
+        if unseen.any()
     )
+
+    def fit(chosen: np.ndarray) -> Any:
+        steps = chosen @ table
+        steps = np.where(np.bincount(rows, steps)[rows] > 0, steps, totals)
+        return pooled.refit((rows[steps > 0], columns[steps > 0], steps[steps > 0]))
+
+    tallied = None if needs_chain else (table / counts.grain, counts)
+    return _Study(names, members, counts.states, fit, tallied, notes)
 
 
 def _bundle(groups: Any, used: np.ndarray) -> tuple[list[Hashable], csr_array, np.ndarray]:
-    """The groups' names, the paths in each block, and each block's group.
+    """The groups' names, the paths in each block, and a mask of the blocks in each group.
 
     A block is one path or, if there are very many, several paths of one group.
     """
@@ -246,9 +241,7 @@ def _bundle(groups: Any, used: np.ndarray) -> tuple[list[Hashable], csr_array, n
         raise MarkovError(f"There is only one path. {_A_PATH_EACH}")
     labels = [as_python(label) for label in groups] if isinstance(groups, Iterable) else []
     if len(labels) != len(used) or isinstance(groups, dict | set):
-        raise MarkovError(
-            f"groups must be a list with a label for each of the {len(used):,} paths."
-        )
+        raise MarkovError(f"groups must list a label for each of the {len(used):,} paths.")
     if missing := [k for k, x in enumerate(labels) if not isinstance(x, Hashable) or is_gap(x)]:
         raise MarkovError(f"Paths {name_some(missing)} have no label, such as a name, in groups.")
     number = {name: k for k, name in enumerate(dict.fromkeys(labels))}
@@ -266,12 +259,9 @@ def _bundle(groups: Any, used: np.ndarray) -> tuple[list[Hashable], csr_array, n
     blocks = np.minimum(sizes, np.maximum(-(-sizes * _MOST_BLOCKS // len(group)), 10))
     # Dealing the paths out in turn gives each block of a group a like share.
     block = (blocks.cumsum() - blocks)[group] + group.argsort(stable=True).argsort() % blocks[group]
-    members = np.ones(len(group)), (block, np.flatnonzero(used))
-    return (
-        names,
-        csr_array(members, (blocks.sum(), len(used))),
-        np.arange(len(names)).repeat(blocks),
-    )
+    marked = np.ones(len(group)), (block, np.flatnonzero(used))
+    members = np.eye(len(names), dtype=bool).repeat(blocks, axis=1)
+    return names, csr_array(marked, (blocks.sum(), len(used))), members
 
 
 def _censoring(
@@ -286,30 +276,32 @@ def _censoring(
     return ratio(corrected, raw)
 
 
-def _unshared(table: csr_array, counts: Counts, group: np.ndarray, names: list[Any]) -> list[str]:
-    left = np.eye(len(names))[group].T @ visits(table, counts) > 0
-    return [
-        f"Group {name!r} never steps from {name_some(counts.labels_at(np.flatnonzero(unseen)))}, "
-        "so its steps from there cannot be compared. A statistic takes them from the other groups."
-        for name, unseen in zip(names, left.any(axis=0) & ~left, strict=True)
-        if unseen.any()
-    ]
+def _differences(study: _Study, contrast: Contrast, level: float, of_moves: bool) -> dict[str, Any]:
+    """The fields of a `Comparison` that hold whatever the verdict."""
+    states, n, blocks, notes = study.states, len(study.states), study.members.shape[1], study.notes
+    if not (study.tallied or np.isfinite(contrast.limits).all()):
+        notes += ("Left out of the test: where the statistic is undefined, or rests on one path.",)
+    shape = contrast.values.shape[1:]
+    cells = study.tallied[1].pairs[:2] if study.tallied else np.indices(shape)
+    labels = states if of_moves or set(shape) == {n} else range(max(shape, default=0))
 
+    def shaped(numbers: np.ndarray) -> Any:
+        if study.tallied:
+            return assemble(cells[0], cells[1], numbers, n, n <= MOST_DENSE_STATES)
+        return numbers if numbers.ndim else float(numbers)
 
-def _clearest(
-    value: np.ndarray, low: np.ndarray, high: np.ndarray, counts: Counts
-) -> list[tuple[int, str]]:
-    """The eight moves whose difference is largest for the width of its interval."""
-    rows, columns, _ = counts.pairs
-    moves = np.flatnonzero((rows != columns) & np.isfinite(value))
-    order = np.argsort(-ratio(abs(value), np.where(value > 0, value - low, high - value))[moves])
-    return [
-        (k, f"{counts.states[rows[k]]} -> {counts.states[columns[k]]}") for k in moves[order[:8]]
-    ]
-
-
-def _entries(value: np.ndarray, states: tuple[Hashable, ...]) -> list[tuple[int, str]]:
-    """A name for each number of a statistic, by state if it has a number for each."""
-    names = states if set(value.shape) == {len(states)} else range(value.size)
-    places = enumerate(np.ndindex(value.shape))
-    return [(k, " -> ".join(str(names[i]) for i in place) or "statistic") for k, place in places]
+    differences, rows = {}, []
+    for name, limits in zip(study.names[1:], contrast.limits, strict=True):
+        differences[name] = Interval(*map(shaped, limits), level, states, blocks)
+        value, low, high = limits.reshape(3, -1)
+        shown = np.arange(len(value))
+        if of_moves:  # Show the eight whose difference is largest for the width of its interval.
+            shown = shown[(cells[0] != cells[1]).ravel() & np.isfinite(value) & (low != high)]
+            clarity = ratio(abs(value), np.where(value > 0, value - low, high - value))
+            shown = shown[np.argsort(-clarity[shown])[:8]]
+        for k in shown:
+            entry = " -> ".join(str(labels[axis.flat[k]]) for axis in cells) or "statistic"
+            rows.append((name, entry, value[k], low[k], high[k]))
+    values = dict(zip(study.names, map(shaped, contrast.values), strict=True))
+    shared = {"states": states, "notes": notes, "blocks": blocks}
+    return shared | {"values": values, "differences": differences, "rows": tuple(rows)}

@@ -1,41 +1,33 @@
-"""Does one matrix hold at all times, and for all subjects?
+"""Does one matrix hold at all times?
 
 Time is cut into *windows*, and the data into independent blocks. A real change shows in each block
 in the same way. Flipping the blocks' signs at random shows how much agreement noise gives.
 """
 
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.sparse import csr_array
 
 from markov_tools.core.errors import MarkovError, positive_number, whole_number
-from markov_tools.core.paths import Coded, Paths, encode
+from markov_tools.core.paths import Paths, encode
 from markov_tools.core.seeds import Seed, random_generator
-from markov_tools.inference.blocks import FEWEST_BLOCKS, effective_number
-from markov_tools.inference.counts import Counts, count
-from markov_tools.inference.resampling import random_signs
-from markov_tools.inference.residuals import agreement, commonest_moves, rank, ratio, residuals
-from markov_tools.inference.verdicts import SIGNIFICANT, Verdict, cannot_tell, written
+from markov_tools.engines.flipping import distances, flipped, random_signs, rank
+from markov_tools.inference.blocks import FEWEST_BLOCKS
+from markov_tools.inference.residuals import agreement, block_agreement, ratio, residuals
+from markov_tools.inference.verdicts import SIGNIFICANT, Verdict
+from markov_tools.inference.windows import Timeline, equal_windows, timeline
 
-FLIPS, _SUBJECT_FLIPS = 1_999, 499
-MOST_WINDOWS = 100
+FLIPS, MOST_WINDOWS = 1_999, 100
 _STRETCHES, _BUNDLES = 24, 64  # Blocks in one long path, and in a panel of short ones.
 _PIECES = 4  # Of each stretch, in which to look for slow memory.
 _STANDS_OUT = 5  # A change must have this many times the variance of any wandering.
-_KEPT = 0.6  # The share of a subject's agreement with itself that must outlast distance.
 _FEWEST_MOVES, _FEWEST_STEPS = 10, 100
 _WANDERING = (
     "the windows differ, but the matrix also wanders to and fro, as a slow hidden state would make "
     "it do. The record is too short to tell such memory from a lasting change"
-)
-_FADING = (
-    "each path resembles itself even half its length later, but less than it does sooner. Either "
-    "the subjects differ, or their memory lasts that long"
 )
 _SORTING = (
     "No subject's own matrix need have changed. The pooled one also changes if subjects who differ "
@@ -53,7 +45,7 @@ class Change(Verdict):
         How far a move's probability in a window typically lies from its overall value, as a share
         of that value, with the noise taken out. 0.2 means by a fifth.
     bounds
-        Window ``w`` holds the steps that start from sample ``bounds[w]`` up to ``bounds[w + 1]``,
+        Window ``w`` holds the steps that start from the time ``bounds[w]`` up to ``bounds[w + 1]``,
         counted from the start of the path or of the period.
     window
         The window that differs most from the rest.
@@ -66,6 +58,7 @@ class Change(Verdict):
     bounds: np.ndarray = field(default_factory=lambda: np.empty(0))
     window: int | None = None
     probabilities: np.ndarray = field(default_factory=lambda: np.empty((0, 0)))
+    step: float = 1
     unit: str = "samples"
 
     @property
@@ -73,30 +66,20 @@ class Change(Verdict):
         """Whether the change is too sure (p <= 0.01) and too large (10%) to use one matrix."""
         return self.pvalue <= 0.01 and self.size >= 0.1
 
+    def timed(self, step: float, unit: str) -> "Change":
+        """The same result on a clock, on which one sample takes `step`."""
+        new = replace(self, bounds=self.bounds * (step / self.step), step=step, unit=unit)
+        if self.window is None:
+            return new
+        before, after = (f"{_span(x.bounds, self.window, x.step)} {x.unit}" for x in (self, new))
+        return replace(new, verdict=self.verdict.replace(before, after))
+
     def _table(self) -> list[list[str]]:
         rows = [
-            [_span(self.bounds, w), *(f"{p:.3g}" for p in row)]
+            [_span(self.bounds, w, self.step), *(f"{p:.3g}" for p in row)]
             for w, row in enumerate(self.probabilities)
         ]
         return [[self.unit, *(f"{a} -> {b}" for a, b in self.edges)], *rows] if rows else []
-
-
-class _Steps(NamedTuple):
-    """For each observed step: its path, its time in that path, and its place in `counts.pairs`."""
-
-    path: np.ndarray
-    time: np.ndarray
-    kind: np.ndarray
-    weight: np.ndarray
-    counts: Counts
-
-    def tally(self, block: np.ndarray, window: np.ndarray) -> tuple[np.ndarray, ...]:
-        """`commonest_moves`, with the counts and chances indexed by block, window and move."""
-        shape = block.max() + 1, window.max() + 1
-        cells = block * shape[1] + window, self.kind
-        table = csr_array((self.weight, cells), (shape[0] * shape[1], len(self.counts.pairs[0])))
-        kinds, taken, chances = commonest_moves(table, self.counts)
-        return kinds, taken.reshape(*shape, len(kinds)), chances.reshape(*shape, len(kinds))
 
 
 def homogeneity_test(
@@ -158,146 +141,79 @@ def homogeneity_test(
     """
     if (windows := whole_number(windows, "windows", 2)) > MOST_WINDOWS:
         raise MarkovError(f"windows can be at most {MOST_WINDOWS}, not {windows:,}.")
-    steps = _steps(encode(paths, states, burn_in, weights), lag)
-    counts, rng = steps.counts, random_generator(seed)
-    time = steps.time + burn_in
-    if period is None:
-        bounds = _equal_windows(time, windows)
-    elif (period := positive_number(period, "period")) < 2:
+    if period is not None and positive_number(period, "period") < 2:
         raise MarkovError(f"period is a number of samples, and must be at least 2, not {period}.")
+    steps, rng = timeline(encode(paths, states, burn_in, weights), lag), random_generator(seed)
+    counts, time = steps.counts, steps.time + burn_in
+    if period is None:
+        bounds = equal_windows(time, windows)
     else:
         time, bounds = time % period, np.linspace(0, period, min(windows, int(period)) + 1)
-    block, piece, owner = _blocks(steps)
-    kinds, taken, chances = steps.tally(block, bounds.searchsorted(time, side="right") - 1)
+    piece, owner = _pieces(steps.lengths)
+    block = piece // _PIECES
+    kinds, taken, chances = steps.tally(block, bounds[1:].searchsorted(time, side="right"))
     products, misfit = _window_scores(taken, chances, owner)
-    reason = _shortage(steps, taken, chances, owner, products)
-    if period is not None and np.ptp(steps.time) < 1.5 * period and np.ptp(steps.path) == 0:
-        reason = "the path hardly repeats its period, so seasons would look like drift"
-    if reason:
-        return Change(**vars(cannot_tell(reason, counts.states)), bounds=bounds)
-    change = max(products.sum(), 0)
-    size = float(np.sqrt(change / taken.sum()))
-    # Memory alone makes neighbouring stretches agree, so they do not count.
-    first = np.flatnonzero((owner[1:] == owner[:-1]) & (owner[1:] >= 0))
-    products[first, first + 1] = products[first + 1, first] = 0
-    signs = random_signs(rng, FLIPS, len(products))
-    # Fitting a matrix to the blocks has used up some of their noise.
-    flipped = ((signs @ products) * signs).sum(axis=1) / (1 - len(set(owner)) / len(owner))
-    statistic = float(products.sum())
-    pvalue = rank(statistic, flipped)
+    if reason := _shortage(steps, period, taken, chances, owner, products):
+        return Change.cannot_tell(reason, states=counts.states, bounds=bounds)
 
-    taken, chances = taken.sum(axis=0), chances.sum(axis=0)
+    change = max(products.sum(), 0)
+    # Memory alone makes neighbouring stretches agree, so they do not count.
+    products[(distances(len(owner)) == 1) & (owner == owner[:, None]) & (owner >= 0)] = 0
+    # Fitting a matrix to the blocks has used up some of their noise.
+    used_up = len(set(owner)) / len(owner)
+    drawn = flipped(products, random_signs(rng, FLIPS, len(owner))) / (1 - used_up)
+    pvalue = rank(products.sum(), drawn)
+
+    taken, chances, size = taken.sum(axis=0), chances.sum(axis=0), np.sqrt(change / taken.sum())
     window, top = int(misfit.sum(axis=1).argmax()), np.argsort(-misfit.sum(axis=0))[:4]
     starts, ends = (counts.labels_at(part[kinds[top]]) for part in counts.pairs[:2])
-    how = "with time" if period is None else "with the season"
-    pooled = bool(period is None and owner.min() < 0)
-    if pvalue > SIGNIFICANT:
-        found = "no evidence", f"No evidence that the matrix changes {how} ({written(pvalue)})."
-    elif period is None and change < _STANDS_OUT * _wandering(steps, block, piece, owner):
-        found, pvalue = ("cannot tell", f"Cannot tell: {_WANDERING}."), np.nan
-    else:
-        found = (
-            "change",
-            f"The {'pooled ' * pooled}matrix changes {how} ({written(pvalue, FLIPS)}), by about "
-            f"{size:.0%} of a move's probability, and most in window {window + 1} of {len(taken)}.",
-        )
-    return Change(
-        *found,
+    drift, pooled = period is None, period is None and bool(owner.min() < 0)
+    how, start = ("with time", "the start") if drift else ("with the season", "the period's start")
+    found = Change.judge(
         pvalue,
-        statistic,
-        counts.states,
-        (_SORTING,) * (pooled and pvalue <= SIGNIFICANT),
+        "change",
+        f"The {'pooled ' * pooled}matrix changes {how} (p), by about {size:.0%} of a move's "
+        f"probability, and most at {_span(bounds, window)} samples from {start}.",
+        f"No evidence that the matrix changes {how} (p).",
+        statistic=float(products.sum()),
+        states=counts.states,
         blocks=len(owner),
-        flipped=flipped,
+        flipped=drawn,
         edges=tuple(zip(starts, ends, strict=True)),
-        size=size,
+        size=float(size),
         bounds=bounds,
         window=window,
         probabilities=(taken / np.where(chances > 0, chances, np.nan))[:, top],
     )
+    if pvalue > SIGNIFICANT or not drift:
+        return found
+    if owner.max() >= 0 and change < _STANDS_OUT * _wandering(steps, piece, owner):
+        doubt = f"Cannot tell: {_WANDERING}."
+        return replace(found, conclusion="cannot tell", verdict=doubt, pvalue=np.nan)
+    return replace(found, notes=(_SORTING,) * pooled)
 
 
-def subjects_test(paths: Paths, seed: Seed = None, *, lag: int = 1) -> Verdict:
-    """Test whether the paths have matrices of their own. The finding is ``"different"``.
-
-    Memory makes the windows of a path agree, but less with distance. We ask for agreement at a
-    quarter to a half of the paths' length, and for most of that to remain beyond that.
-    """
-    steps, rng = _steps(encode(paths), lag), random_generator(seed)
-    states, subject = steps.counts.states, np.unique(steps.path, return_inverse=True)[1]
-    every = subject.max() // 500 + 1
-    kept = subject % every == 0
-    steps = steps._replace(**{name: getattr(steps, name)[kept] for name in steps._fields[:4]})
-    window = _equal_windows(steps.time // lag, 16).searchsorted(steps.time // lag, side="right") - 1
-    _, taken, chances = steps.tally(subject[kept] // every, window)
-    excess = residuals(taken, chances)  # Each window has its own matrix, so drift does not count.
-    excess = ratio(excess, np.sqrt((excess**2).sum(axis=(0, 1))))
-    products = excess @ excess.transpose(0, 2, 1)
-    apart = abs(np.subtract.outer(*[np.arange(window.max() + 1)] * 2))
-    far = 2 * apart >= len(apart)
-    middle = (4 * apart >= len(apart)) & ~far
-    if len(apart) < 8 or taken.sum() < 5 * _FEWEST_MOVES or not products[:, far].any():
-        reason = "this needs two or more paths of at least 8 steps, and dozens of moves"
-        return cannot_tell(reason, states)
-    # Residuals add up to 0 over the subjects, so few subjects partly repeat each other's noise.
-    subjects = max(effective_number(np.bincount(subject[kept])), 2)
-    signs, tests = random_signs(rng, len(products), _SUBJECT_FLIPS, len(apart)), []
-    for contrast in (middle, far, far / far.sum() - _KEPT * middle / middle.sum()):
-        flipped = np.einsum("sfw,sfw->f", signs @ (products * contrast), signs)
-        statistic = float((products * contrast).sum())
-        tests.append((rank(statistic, flipped * np.sqrt(subjects / (subjects - 1))), statistic))
-    pvalue, statistic = max(tests)
-    if max(tests[:2])[0] <= SIGNIFICANT < pvalue:
-        return cannot_tell(_FADING, states)
-    found = ("no evidence", f"No evidence that the subjects differ ({written(pvalue)}).")
-    if pvalue <= SIGNIFICANT:
-        found = ("different", f"The subjects differ ({written(pvalue, _SUBJECT_FLIPS)}).")
-    return Verdict(*found, pvalue, statistic, states, blocks=len(products))
+def _span(bounds: np.ndarray, window: int, step: float = 1) -> str:
+    """The times of a window's first and last steps."""
+    first, last = (np.ceil(bounds[window : window + 2] / step - 1e-6) - [0, 1]) * step
+    return f"{abs(first):,.10g}" + f" to {last:,.10g}" * bool(last > first)
 
 
-def _steps(coded: Coded, lag: int) -> _Steps:
-    counts = count(coded, lag)
-    at, (rows, columns, _) = coded.step_starts(counts.lag), counts.pairs
-    at = at[coded.weight_at(at) > 0]
-    path, weight = coded.path_at(at), coded.weight_at(at)
-    cells = coded.codes[at] * np.int64(len(counts)) + coded.codes[at + counts.lag]
-    kind = (rows * len(counts) + columns).searchsorted(cells)
-    return _Steps(path, at - coded.bounds[path], kind, weight / weight.mean(), counts)
-
-
-def _equal_windows(time: np.ndarray, windows: int) -> np.ndarray:
-    """Bounds that share the steps out as evenly as whole times allow."""
-    before = np.append(0, np.bincount(time - time.min()).cumsum())
-    middles = (before[:-1] + before[1:]) / 2
-    cuts = middles.searchsorted(np.linspace(0, len(time), windows + 1))
-    return np.unique(cuts) + time.min()
-
-
-def _span(bounds: np.ndarray, window: int) -> str:
-    first, after = np.ceil(bounds[window : window + 2])
-    return f"{first:,.0f}" + f" to {after - 1:,.0f}" * bool(after - 1 > first)
-
-
-def _blocks(steps: _Steps) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each step's block and its piece of that block, and the long path that owns each block, or -1.
+def _pieces(lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each step's piece, of which a block has four; and the long path that owns each block, or -1.
 
     A path with over an eighth of the steps is cut into stretches. The others stay whole.
     """
-    lengths = np.bincount(steps.path)
-    long = lengths * FEWEST_BLOCKS > len(steps.path)
-    block = (((lengths > 0) & ~long).cumsum() - 1)[steps.path] % _BUNDLES
-    piece = np.zeros_like(block)
-    owner = [-1] * min(int(np.count_nonzero(lengths[~long])), _BUNDLES)
-    for path in np.flatnonzero(long).tolist():
-        number = max(FEWEST_BLOCKS, round(_STRETCHES * lengths[path] / len(block)))
-        number = min(number, lengths[path])
-        own, place = (
-            steps.path == path,
-            np.arange(lengths[path]) * number * _PIECES // lengths[path],
-        )
-        block[own], piece[own] = len(owner) + place // _PIECES, place % _PIECES
+    long = lengths * FEWEST_BLOCKS > lengths.sum()
+    short, stops = (lengths > 0) & ~long, lengths.cumsum()
+    piece = ((short.cumsum() - 1) % _BUNDLES * _PIECES).repeat(lengths)
+    owner = [-1] * min(short.sum(), _BUNDLES)
+    for path, length in zip(np.flatnonzero(long), lengths[long], strict=True):
+        number = min(max(FEWEST_BLOCKS, round(_STRETCHES * length / len(piece))), length)
+        own = np.arange(length) * (number * _PIECES) // length
+        piece[stops[path] - length : stops[path]] = len(owner) * _PIECES + own
         owner += [path] * number
-    return block, piece, np.array(owner)
+    return piece, np.array(owner)
 
 
 def _window_scores(
@@ -309,8 +225,7 @@ def _window_scores(
     families = [owner == path for path in np.unique(owner)]
     for own in families:  # A long path is held against its own matrix, since subjects differ.
         seen = chances[own]
-        cells = (part.reshape(np.prod(seen.shape[:2]), -1) for part in (taken[own], seen))
-        residual, share = residuals(*cells).reshape(seen.shape), ratio(seen, seen.sum(axis=(0, 1)))
+        residual, share = residuals(taken[own], seen, (0, 1)), ratio(seen, seen.sum(axis=(0, 1)))
         excess[own], shares[own] = residual.sum(axis=1), share.sum(axis=1)
         # What a block shows in all windows alike is no sign of change.
         scores[own] = residual - share.sum(axis=0) * excess[own, None]
@@ -323,15 +238,13 @@ def _window_scores(
     return products, scores.sum(axis=0) ** 2 - (scores**2).sum(axis=0)
 
 
-def _wandering(steps: _Steps, block: np.ndarray, piece: np.ndarray, owner: np.ndarray) -> float:
+def _wandering(steps: Timeline, piece: np.ndarray, owner: np.ndarray) -> float:
     """The misfit of the long paths that two jumps in each cannot explain; 0 if noise can.
 
     Two jumps take up most of a drift, a step or one episode. Slow memory goes on between them, and
     makes nearby pieces agree.
     """
-    if owner.max() < 0:
-        return 0
-    _, *tallies = steps.tally(block, piece)
+    _, *tallies = steps.tally(piece // _PIECES, piece % _PIECES)
     terms = []
     for path in np.unique(owner[owner >= 0]):
         taken, chances = (np.vstack(part[owner == path]) for part in tallies)
@@ -340,19 +253,23 @@ def _wandering(steps: _Steps, block: np.ndarray, piece: np.ndarray, owner: np.nd
             parts = [(taken[a:b], chances[a:b]) for a, b in pairwise(sorted(cuts))]
             piled = np.vstack([residuals(*part) for part in parts]).cumsum(axis=0) / scale
             cuts.add(1 + int(np.linalg.norm(piled, axis=1).argmax()))
-        for moves, seen in parts:
-            excess, shares = residuals(moves, seen), ratio(seen, seen.sum(axis=0))
-            products = agreement(excess[:, None] / scale, shares[:, None] / scale, excess, shares)
-            terms += [
-                *products.diagonal(1) * len(taken) / 2,
-                *products.diagonal(2) * len(taken) / 2,
-            ]
+        for part in parts:
+            products = block_agreement(*part, scale) * len(taken) / 2
+            terms += [*products.diagonal(1), *products.diagonal(2)]
     return sum(terms) if sum(terms) > np.linalg.norm(terms) else 0
 
 
 def _shortage(
-    steps: _Steps, taken: np.ndarray, chances: np.ndarray, owner: np.ndarray, products: np.ndarray
+    steps: Timeline,
+    period: float | None,
+    taken: np.ndarray,
+    chances: np.ndarray,
+    owner: np.ndarray,
+    products: np.ndarray,
 ) -> str:
+    """Why these data cannot be tested, if they cannot."""
+    if period and np.count_nonzero(steps.lengths) == 1 and np.ptp(steps.time) < 1.5 * period:
+        return "the path hardly repeats its period, so seasons would look like drift"
     seen = chances.sum(axis=0)
     elsewhere = 1 - ratio(seen.max(axis=0), seen.sum(axis=0))
     if taken.sum(axis=(0, 1)) @ elsewhere < _FEWEST_MOVES * steps.counts.lag:

@@ -6,21 +6,19 @@ often than they would if the exits were shuffled? The mean and variance under sh
 exactly, however sparse the counts, which is where the textbook chi-square test goes wrong.
 """
 
-from typing import Any
-
 import numpy as np
-from scipy.special import chdtrc
+import scipy
 
-from markov_tools.core.paths import Coded, Paths, encode
-from markov_tools.core.records import is_timed
+from markov_tools.core.paths import GAP, Coded, Paths
+from markov_tools.core.seeds import Seed
 from markov_tools.engines.triples import excess_likeness, triples
 from markov_tools.inference.absorption import never_left
 from markov_tools.inference.counts import count
-from markov_tools.inference.dwell import jump_sequence
-from markov_tools.inference.verdicts import SIGNIFICANT, Verdict, cannot_tell, written
+from markov_tools.inference.dwell import read_sequence
+from markov_tools.inference.verdicts import SIGNIFICANT, Verdict
 
 
-def markov_test(paths: Paths, lag: int = 1, seed: Any = None, *, burn_in: int = 0) -> Verdict:
+def markov_test(paths: Paths, lag: int = 1, seed: Seed = None, *, burn_in: int = 0) -> Verdict:
     """Test whether the next state depends on the previous one, given the present one.
 
     Subjects that follow different chains, or a chain that drifts, also show as memory.
@@ -62,43 +60,40 @@ def markov_test(paths: Paths, lag: int = 1, seed: Any = None, *, burn_in: int = 
     >>> mt.markov_test("aabb")
     Cannot tell: too few visits are to states that were reached and left in several ways.
     """
-    coded = (
-        jump_sequence(paths, lag, burn_in)[0] if is_timed(paths) else encode(paths, burn_in=burn_in)
-    )
-    lag = count(coded, lag).lag  # This refuses a lag at which there is no step.
-    n = len(coded.states)
-    excess, degrees, visits = excess_likeness(n, *triples(*_thinned(coded, lag), n))
+    coded = read_sequence(paths, lag, burn_in)[0]
+    lag, n = count(coded, lag).lag, len(coded.states)  # Counting refuses a lag with no step.
+    looks = np.insert(coded.codes, coded.bounds, GAP) if lag == 1 else _thinned(coded, lag)
+    excess, degrees, visits = excess_likeness(n, *triples(looks, n))
     statistic = max(excess + max(degrees, 1), 0)
-    pvalue = float(chdtrc(max(degrees, 1), statistic))
-    p, at_lag = written(pvalue), f" at lag {lag}" * (lag > 1)
-    if pvalue <= SIGNIFICANT:
-        conclusion = "memory"
-        verdict = (
-            f"The paths are not one first-order Markov chain{at_lag} ({p}): the next state "
-            "depends on the previous one too."
-        )
-    elif degrees >= 0.02 and visits >= 50:
-        conclusion = "no evidence"
-        verdict = f"No second-order memory shows{at_lag} ({p}); weaker or longer memory may remain."
-    else:
+    pvalue = float(scipy.special.chdtrc(max(degrees, 1), statistic))
+    if pvalue > SIGNIFICANT and (degrees < 0.02 or visits < 50):
         reason = "too few visits are to states that were reached and left in several ways"
-        return cannot_tell(reason, coded.states)
-    return Verdict(conclusion, verdict, pvalue, statistic, coded.states, degrees=max(degrees, 1))
+        return Verdict.cannot_tell(reason, states=coded.states)
+    at_lag = f" at lag {lag}" * (lag > 1)
+    return Verdict.judge(
+        pvalue,
+        "memory",
+        f"The paths are not one first-order Markov chain{at_lag} (p): the next state depends on "
+        "the previous one too.",
+        f"No second-order memory shows{at_lag} (p); weaker or longer memory may remain.",
+        statistic=statistic,
+        states=coded.states,
+        degrees=max(degrees, 1),
+    )
 
 
-def _thinned(coded: Coded, lag: int) -> tuple[np.ndarray, np.ndarray]:
-    """Every `lag`-th sample of each unbroken piece, and a mask of the first of each."""
+def _thinned(coded: Coded, lag: int) -> np.ndarray:
+    """Every `lag`-th sample of each unbroken piece, with a gap between the pieces."""
     starts, stops = coded.pieces()
     lengths = watched = stops - starts
-    if lag > 1:
-        # A path that stops on being absorbed is still there at the next look. That look counts only
-        # if all other paths were watched as long, or the absorbed would be too many.
-        absorbed = never_left(coded)[coded.codes[stops - 1]]
-        if absorbed.all():
-            watched = lengths + lag - 1
-        elif lengths[~absorbed].min() == lengths.max():
-            watched = np.minimum(lengths + lag - 1, lengths.max())
+    # A path that stops on being absorbed is still there at the next look. That look counts only if
+    # all other paths were watched as long, or the absorbed would be too many.
+    absorbed = never_left(coded)[coded.codes[stops - 1]]
+    if absorbed.all():
+        watched = lengths + lag - 1
+    elif lengths[~absorbed].min() == lengths.max():
+        watched = np.minimum(lengths + lag - 1, lengths.max())
     looks = -(-watched // lag)
     ages = np.arange(looks.sum()) - (looks.cumsum() - looks).repeat(looks)
     places = np.minimum(starts.repeat(looks) + ages * lag, stops.repeat(looks) - 1)
-    return coded.codes[places], ages == 0
+    return np.insert(coded.codes[places], looks.cumsum(), GAP)

@@ -15,6 +15,7 @@ from markov_tools.core.errors import MarkovError, name_some, whole_number
 from markov_tools.core.options import option
 from markov_tools.core.paths import GAP, Coded, Paths, encode
 from markov_tools.core.results import Result
+from markov_tools.core.seeds import Seed
 from markov_tools.core.wording import percent, plural
 from markov_tools.engines.graph import class_numbers, leads_to
 from markov_tools.engines.words import held_out_scores, number_words
@@ -107,7 +108,7 @@ def _words(coded: Coded, order: int, lag: int, name: str, extra: int = 0) -> tup
         )
     if order > HIGHEST_ORDER:
         raise MarkovError(f"{option(name, order)} is too high: the limit is {HIGHEST_ORDER}.")
-    return number_words(coded.codes, (starts, stops), len(coded.states), order + extra, lag)
+    return number_words(coded.codes, coded.step_starts(lag), len(coded.states), order + extra, lag)
 
 
 def refuse_if_unrepeated(steps: Counts, order: int, remedy: str = "") -> None:
@@ -197,7 +198,7 @@ class OrderSelection(Result):
 
 
 def select_order(
-    paths: Paths, max_order: int = 4, seed: Any = None, *, lag: int = 1, burn_in: int = 0
+    paths: Paths, max_order: int = 4, seed: Seed = None, *, lag: int = 1, burn_in: int = 0
 ) -> OrderSelection:
     """Choose how many past states the next one depends on.
 
@@ -242,35 +243,24 @@ def select_order(
     """
     asked = whole_number(max_order, "max_order", 1)
     coded = encode(paths, burn_in=burn_in)._replace(weights=None)
-    counts = count(coded, lag)
-    starts, stops = coded.pieces()
-    reach = int((stops - starts).max() - 1) // counts.lag
-    highest = min(asked, max(reach, 2))
+    counts, (starts, stops) = count(coded, lag), coded.pieces()
+    highest = min(asked, max(int((stops - starts).max() - 1) // counts.lag, 2))
     numbers, words = _words(coded, highest, counts.lag, "max_order", extra=1)
-    if effective_number(coded.steps(counts.lag)) >= FEWEST_BLOCKS:
-        blocks = by_path(coded, counts)
-    else:
-        blocks = by_time(coded, counts, min(isqrt(counts.total // counts.lag) or 1, MOST_BLOCKS))
-    if (number := len(blocks.cuts) - 1) < FEWEST_BLOCKS:
-        raise MarkovError(
-            f"With {plural(counts.total, 'step')}, there are too few to hold some out."
-        )
-    block = np.arange(number).repeat(np.diff([0, *blocks.cuts[1:-1], len(numbers)]))
-    ends_step = np.append(words[:, -2] != GAP, False)[numbers]
-    cells, times = np.unique((block * len(words) + numbers)[ends_step], return_counts=True)
-    block, word = np.divmod(cells, len(words))
-    scores = held_out_scores(words, word, block, times, len(coded.states))
-    shares = np.bincount(block, times) / times.sum()
+    ends_step = np.append(words[:, -2] != GAP, False)
+    blocks = [block[ends_step[block]] for block in np.split(numbers, _cuts(coded, counts))]
+    sizes = np.array([len(block) for block in blocks])
+    scores = held_out_scores(words, blocks, len(coded.states)) / sizes.sum()
+    shares = sizes / sizes.sum()
 
     def gains_over(order: int) -> tuple[np.ndarray, np.ndarray]:
-        gains = (scores - scores[order]) / times.sum()
+        gains = scores - scores[order]
         scatter = (gains - np.outer(gains.sum(axis=1), shares)) ** 2
         return gains.sum(axis=1), np.sqrt(scatter.sum(axis=1) / (1 - shares @ shares))
 
     def beaten(order: int) -> bool:
         gains, errors = gains_over(order)
         # Where the lower order is already certain, rounding can gain a steady trifle.
-        return bool((gains > np.maximum(CLEAR_GAIN * errors, 2 / times.sum()))[order:].any())
+        return bool((gains > np.maximum(CLEAR_GAIN * errors, 2 / sizes.sum()))[order:].any())
 
     order = next(k for k in range(1, highest + 1) if not beaten(k))
     notes = []
@@ -283,6 +273,16 @@ def select_order(
             "The highest order tried is the best, so the memory may be longer. Raise max_order, "
             "or look for hidden states with estimate_hidden."
         )
-    orders, means = np.arange(highest + 1), scores.sum(axis=1) / times.sum()
-    errors = gains_over(order)[1]
-    return OrderSelection(order, orders, means, errors, coded.states, number, tuple(notes))
+    orders, means, errors = np.arange(highest + 1), scores.sum(axis=1), gains_over(order)[1]
+    return OrderSelection(order, orders, means, errors, coded.states, len(blocks), tuple(notes))
+
+
+def _cuts(coded: Coded, counts: Counts) -> np.ndarray:
+    """Where one block ends and the next begins: between paths if there are enough, else in time."""
+    if effective_number(coded.steps(counts.lag)) >= FEWEST_BLOCKS:
+        return by_path(coded, counts).cuts[1:-1]
+    cuts = by_time(coded, counts, min(isqrt(counts.total // counts.lag) or 1, MOST_BLOCKS)).cuts
+    if len(cuts) <= FEWEST_BLOCKS:
+        steps = plural(counts.total, "step")
+        raise MarkovError(f"With {steps}, there are too few to hold some out.")
+    return cuts[1:-1]

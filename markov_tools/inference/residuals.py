@@ -1,12 +1,14 @@
 """How blocks of data depart from one shared matrix, and whether they depart in the same way.
 
 A *residual* is the count of a move less what the shared matrix expects of the same visits. Noise
-gives independent blocks unrelated residuals, and a real difference makes them agree.
+gives independent blocks unrelated residuals, and a real difference makes them agree. Throughout,
+`taken` counts each move in each block, and `chances` the steps from the state where it starts.
 """
 
 import numpy as np
 from scipy.sparse import csr_array
 
+from markov_tools.engines.flipping import marks
 from markov_tools.inference.counts import Counts
 
 _MOST_RESIDUALS = 2_000_000
@@ -14,9 +16,7 @@ _MOST_RESIDUALS = 2_000_000
 
 def visits(table: csr_array, counts: Counts) -> csr_array:
     """The steps from each state in each block, from a table like that of `Blocks`."""
-    rows = counts.pairs[0]
-    owner = np.ones(len(rows)), rows, np.arange(len(rows) + 1)
-    return table @ csr_array(owner, shape=(len(rows), len(counts)))
+    return table @ marks(counts.pairs[0], len(counts))
 
 
 def commonest_moves(table: csr_array, counts: Counts) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -32,10 +32,12 @@ def ratio(top: np.ndarray | float, bottom: np.ndarray) -> np.ndarray:
     return top / np.where(bottom > 1e-12, bottom, np.inf)
 
 
-def residuals(taken: np.ndarray, chances: np.ndarray) -> np.ndarray:
-    """What each block (the first axis) took beyond its share of what all took."""
-    excess = taken - chances * ratio(taken.sum(axis=0), chances.sum(axis=0))
-    return np.where(abs(excess) > 1e-9 * chances, excess, 0)
+def residuals(
+    taken: np.ndarray, chances: np.ndarray, axis: int | tuple[int, ...] = 0
+) -> np.ndarray:
+    """What each block took beyond its share of what all took."""
+    excess = taken - chances * ratio(taken.sum(axis), chances.sum(axis))
+    return excess * (abs(excess) > 1e-9 * chances)
 
 
 def agreement(
@@ -60,6 +62,7 @@ def agreement(
     return products
 
 
-def rank(observed: float, drawn: np.ndarray) -> float:
-    """The p-value of a statistic among random draws. Ties, even rounded ones, count against it."""
-    return float((1 + (drawn >= observed - 1e-9 * abs(drawn).max()).sum()) / (1 + len(drawn)))
+def block_agreement(taken: np.ndarray, chances: np.ndarray, scale: np.ndarray) -> np.ndarray:
+    """`agreement` with no windows: of the residuals themselves, in units of each move's `scale`."""
+    excess, shares = ratio(residuals(taken, chances), scale), ratio(chances, chances.sum(axis=0))
+    return agreement(excess[:, None], shares[:, None], excess, shares)

@@ -5,6 +5,7 @@ each sample becomes its history. Played backwards, a history turns into its mirr
 are one *node*, and a path between nodes can be tested like any other.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -15,16 +16,24 @@ from scipy.sparse import csr_array
 from markov_tools.core.errors import MarkovError, whole_number
 from markov_tools.core.options import option
 from markov_tools.core.paths import GAP, Paths
-from markov_tools.core.records import is_timed
 from markov_tools.core.storage import Entries
-from markov_tools.engines.flipping import flipped
+from markov_tools.engines.flipping import flipped, marks, random_signs
 from markov_tools.engines.words import look_like_pairs
-from markov_tools.inference import blocks as blocking
-from markov_tools.inference.blocks import FEWEST_BLOCKS, MOST_BLOCKS, Blocks, Observed
-from markov_tools.inference.counts import Counts, count
-from markov_tools.inference.dwell import jump_sequence
+from markov_tools.inference.blocks import (
+    FEWEST_BLOCKS,
+    MOST_BLOCKS,
+    Blocks,
+    Observed,
+    by_path,
+    by_time,
+    effective_number,
+    path_lengths,
+)
+from markov_tools.inference.counts import Counts, as_tables, count
+from markov_tools.inference.dwell import read_sequence
+from markov_tools.inference.intervals import Interval
+from markov_tools.inference.memory import markov_test
 from markov_tools.inference.order import as_histories, refuse_if_unrepeated
-from markov_tools.inference.resampling import random_signs
 from markov_tools.theory.histories import refuse_overlapping_states
 
 ENOUGH_PATHS = 20  # With fewer, whole paths would make too few blocks.
@@ -46,10 +55,12 @@ class Steps:
         """How many counted steps span any one moment."""
         return int(self.counts.lag) if self.counts.unit == "samples" else 1
 
-    @property
-    def rate_unit(self) -> str:
+    def rate(self, limits: Iterable[float], level: float, *notes: str, blocks: int = 0) -> Interval:
+        """A rate of entropy production and its limits, in the unit of these steps."""
         named = {"samples": "nats a sample", "time units": "nats per unit of time"}
-        return named.get(self.unit, f"nats per unit of time ({self.unit})")
+        unit = named.get(self.unit, f"nats per unit of time ({self.unit})")
+        (value, low, high), notes = map(float, limits), self.notes + notes
+        return Interval(value, low, high, level, self.states, blocks, notes=notes, unit=unit)
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -77,19 +88,28 @@ class Steps:
         return node[rows], node[columns], values
 
     @cached_property
+    def lengths(self) -> np.ndarray:
+        return path_lengths(self.data, self.counts.lag)
+
+    @property
     def whole_paths(self) -> bool:
         """Whether the blocks are whole paths, or else stretches of time."""
-        lengths = blocking.path_lengths(self.data, self.counts.lag)
-        return isinstance(self.data, list) or blocking.effective_number(lengths) >= ENOUGH_PATHS
+        return isinstance(self.data, list) or effective_number(self.lengths) >= ENOUGH_PATHS
 
     @cached_property
     def blocks(self) -> Blocks:
         """Stretches of time start short, to be merged later, unless that takes too much memory."""
         if self.whole_paths:
-            return blocking.by_path(self.data, self.counts)
+            return by_path(self.data, self.counts)
         most = 4 * MOST_BLOCKS if len(self.counts.pairs[0]) < 200_000 else MOST_BLOCKS
         number = np.clip(self.counts.total // (2 * self.counts.grain), 1, most)
-        return blocking.by_time(self.data, self.counts, 2 ** int(np.log2(number)))
+        return by_time(self.data, self.counts, 2 ** int(np.log2(number)))
+
+    @cached_property
+    def markov_pvalue(self) -> float:
+        """That of `markov_test`, which `Counts` cannot take."""
+        lag = self.counts.lag
+        return np.nan if isinstance(self.data, list) else markov_test(self.data, lag).pvalue
 
     @cached_property
     def times(self) -> csr_array:
@@ -110,9 +130,8 @@ class Steps:
     def still_relaxing(self, rng: np.random.Generator) -> bool:
         """Whether the paths, or their unbroken pieces, clearly end elsewhere than they start."""
         table = self.blocks.table
-        paths = np.count_nonzero(blocking.path_lengths(self.data, self.counts.lag))
-        if paths >= FEWEST_BLOCKS and not self.whole_paths:
-            table = blocking.by_path(self.data, self.counts).table
+        if np.count_nonzero(self.lengths) >= FEWEST_BLOCKS and not self.whole_paths:
+            table = by_path(self.data, self.counts).table
         shifts = self.shifts(table)
         products = (shifts @ shifts.T).toarray()
         sizes = flipped(products, random_signs(rng, 500, len(products)))
@@ -121,28 +140,27 @@ class Steps:
 
 def read_steps(paths: Paths, lag: int | None, burn_in: int, order: int = 1) -> Steps:
     """The steps of paths, of `Jumps` or of a list of `Counts`."""
-    order, stays, unit = whole_number(order, "order", 1), None, None
-    data: Observed
-    if is_timed(paths):
-        data, stays, unit = jump_sequence(paths, lag, burn_in)
-    else:
-        data = blocking.observed(paths, burn_in=burn_in)
-    if isinstance(data, list) and len(data) < FEWEST_BLOCKS:
+    order, tables = whole_number(order, "order", 1), as_tables(paths, None, burn_in, None)
+    if tables is None:
+        coded, stays, unit = read_sequence(paths, lag, burn_in)
+        counts = count(coded, lag)
+        states = counts.states
+        _refuse_overlaps(counts if counts.lag == 1 else count(coded))
+        if order > 1:
+            coded = as_histories(coded, order, counts.lag)
+            coded = coded.restrict(tuple(each for each in coded.states if len(each) == order))
+            counts = count(coded, lag)
+            refuse_if_unrepeated(count(coded._replace(weights=None), lag), order)
+        return Steps(coded, counts, states, unit, order, stays)
+    if len(tables) < FEWEST_BLOCKS:
         raise MarkovError(
             f"This needs the paths themselves, or a list of {FEWEST_BLOCKS} or more Counts, one "
             "for each path or long block. Only their differences show the size of the noise."
         )
-    counts = count(data, lag)
-    states, unit = counts.states, unit or counts.unit
-    _refuse_overlaps(counts if counts.lag == 1 else count(data))
     if order > 1:
-        if isinstance(data, list):
-            raise MarkovError("order needs the paths themselves: Counts hold only single steps.")
-        data = as_histories(data, order, counts.lag)
-        data = data.restrict(tuple(history for history in data.states if len(history) == order))
-        counts = count(data, lag)
-        refuse_if_unrepeated(count(data._replace(weights=None), lag), order)
-    return Steps(data, counts, states, unit, order, stays)
+        raise MarkovError("order needs the paths themselves: Counts hold only single steps.")
+    _refuse_overlaps(counts := count(tables, lag))
+    return Steps(tables, counts, counts.states, counts.unit)
 
 
 def _refuse_overlaps(counts: Counts) -> None:
@@ -154,9 +172,3 @@ def _refuse_overlaps(counts: Counts) -> None:
             "with a heading. Such states always seem to circulate, since reversing time must "
             f"reverse them too. Pass the plain path, with {option('order', 2)}."
         )
-
-
-def marks(places: np.ndarray, n: int) -> csr_array:
-    """A row for each of `places`, with a 1 in that one of `n` columns."""
-    size = len(places)
-    return csr_array((np.ones(size), places, np.arange(size + 1)), (size, n))

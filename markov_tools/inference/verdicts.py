@@ -1,7 +1,8 @@
 """The result of a statistical test."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import numpy as np
 
@@ -47,17 +48,29 @@ class Verdict(Result):
     flipped: np.ndarray = field(default_factory=lambda: np.empty(0))
     edges: tuple[tuple[Hashable, Hashable], ...] = ()
 
+    @classmethod
+    def judge(cls, pvalue: float, finding: str, if_so: str, if_not: str, **details: Any) -> Self:
+        """The `finding` or else "no evidence", each with its sentence. "(p)" is filled in."""
+        found = pvalue <= SIGNIFICANT
+        result = cls(finding if found else "no evidence", "", pvalue, **details)
+        before, _, after = (if_so if found else if_not).rpartition("(p)")
+        return replace(result, verdict=f"{before}({result.p_text}){after}")
+
+    @classmethod
+    def cannot_tell(cls, reason: str, **details: Any) -> Self:
+        """The verdict on data that do not suffice."""
+        return cls("cannot tell", f"Cannot tell: {reason}.", **details)
+
+    @property
+    def p_text(self) -> str:
+        """The p-value for a sentence. One from random draws has a floor, which it says."""
+        return written(self.pvalue, len(self.flipped))
+
     def _heading(self) -> str:
         return self.verdict
 
 
-def cannot_tell(reason: str, states: tuple[Hashable, ...]) -> Verdict:
-    """The verdict on data that do not suffice."""
-    return Verdict("cannot tell", f"Cannot tell: {reason}.", states=states)
-
-
-def written(pvalue: float, draws: int | None = None) -> str:
-    """A p-value for a sentence. One from random `draws` cannot fall below ``1 / (draws + 1)``."""
-    if draws is not None and pvalue <= 1 / (draws + 1):
+def written(pvalue: float, draws: int = 0) -> str:
+    if draws and pvalue <= 1 / (draws + 1):
         return f"p <= {pvalue:.2g}"
     return f"p = {pvalue:.2g}" if pvalue >= 1e-4 else "p < 0.0001"

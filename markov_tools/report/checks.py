@@ -11,10 +11,11 @@ from markov_tools.inference.balance import detailed_balance_test
 from markov_tools.inference.dwell import dwell_times
 from markov_tools.inference.entropy import estimate_entropy_production
 from markov_tools.inference.groups import compare
-from markov_tools.inference.homogeneity import homogeneity_test, subjects_test
+from markov_tools.inference.homogeneity import homogeneity_test
 from markov_tools.inference.lags import implied_timescales
 from markov_tools.inference.memory import markov_test
 from markov_tools.inference.order import select_order
+from markov_tools.inference.subjects import subjects_test
 from markov_tools.report.findings import Findings
 from markov_tools.report.properties import afford
 from markov_tools.report.wording import singular

@@ -20,7 +20,7 @@ def test_means_are_those_of_the_fitted_chain():
     nights = mt.datasets.sleep()
     found = mt.dwell_times(nights)
     assert found.means == pytest.approx(1 / (1 - mt.estimate(nights).matrix.diagonal()))
-    assert found.test.conclusion == "memory" and "'Wake'" in repr(found)
+    assert found.test.conclusion == "memory" and "Wake" in repr(found)
 
 
 def test_jumps_merge_repeats_and_keep_the_last_stay():
@@ -65,7 +65,7 @@ def test_names_the_state_with_a_timer():
     rng = np.random.default_rng(0)
     times = rng.gamma(np.tile([1, 3], 200)).cumsum()
     found = mt.dwell_times(mt.Jumps(times, "ab" * 200))
-    assert found.pvalues[0] < 1e-6 < found.pvalues[1] and "{'a'} are not exponential" in repr(found)
+    assert found.pvalues[0] < 1e-6 < found.pvalues[1] and "in a are not exponential" in repr(found)
 
 
 @pytest.mark.parametrize("paths", [mt.count("aab"), mt.Visits([0, 1], "ab"), [None, None]])

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import markov_tools as mt
-from markov_tools.inference.homogeneity import subjects_test
+from markov_tools.inference.subjects import subjects_test
 
 
 def switching(chances, rng):
