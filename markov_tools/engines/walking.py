@@ -14,14 +14,14 @@ from functools import partial
 
 import numpy as np
 
-from markov_tools.core.compiled import index, kernel
+from markov_tools.core.compiled import kernel
 from markov_tools.core.errors import MarkovError
 from markov_tools.core.storage import Matrix
 
 MOST_JUMPS = 200_000_000
 _LANES = 8
 _SHORTEST_LANE = 2_000
-_STRIDE = 16
+_STRIDE = 32
 _SLOT = np.dtype([("threshold", np.uint64), ("own", np.uint32), ("other", np.uint32)], align=True)
 _PLACE = np.dtype([("first", np.uint32), ("mask", np.uint32)], align=True)
 _ROOT_OF_HALF, _LOG_OF_TWO = np.sqrt(0.5).view(np.int64), np.log(2)
@@ -39,34 +39,34 @@ def walk(
 
 
 def quicker_without_table(matrix: Matrix, length: int) -> bool:
-    """Whether the table would take long to build, and longer than reading a row at every step."""
+    """Whether the table would take long to build, and longer than searching a row at every step."""
     n = matrix.shape[0]
-    return isinstance(matrix, np.ndarray) and n > 700 and length < 20 * n
+    return isinstance(matrix, np.ndarray) and n > 512 and length < 200 * n
 
 
 def walk_without_table(
     matrix: np.ndarray, first: int, length: int, rng: np.random.Generator
 ) -> np.ndarray:
-    """A path of row numbers, by the textbook method."""
-    return _scan_rows(matrix, first, rng.random(length - 1), work=length * len(matrix))
+    """A path of row numbers, by the textbook method, but passing `_STRIDE` columns at a time."""
+    strides = np.add.reduceat(matrix, np.arange(0, len(matrix), _STRIDE), axis=1)
+    work = length * (strides.shape[1] + _STRIDE)
+    return _search_rows(matrix, strides, first, rng.random(length - 1), work=work)
 
 
 @kernel
-def _scan_rows(matrix: np.ndarray, first: int, draws: np.ndarray) -> np.ndarray:
-    """Take each probability of the row from the random number, until it is used up."""
+def _search_rows(
+    matrix: np.ndarray, strides: np.ndarray, first: int, draws: np.ndarray
+) -> np.ndarray:
+    """Take the probabilities of the row from the random number, until it is used up."""
     path, n = np.full(len(draws) + 1, first), len(matrix)
     for t, left in enumerate(draws):
-        row, start = matrix[path[t]], 0
-        while start + _STRIDE < n:  # These sums do not wait for each other.
-            stride = 0.0
-            for j in range(_STRIDE):
-                stride += row[index(start + j)]
-            if stride > left:
-                break
-            left, start = left - stride, start + _STRIDE
-        while start < n and row[start] <= left:
-            left, start = left - row[start], start + 1
-        path[t + 1] = start if start < n else row.argmax()  # Only rounding can pass the end.
+        state, k = path[t], 0
+        while k < strides.shape[1] - 1 and strides[state, k] <= left:
+            left, k = left - strides[state, k], k + 1
+        j = k * _STRIDE
+        while j < n and matrix[state, j] <= left:
+            left, j = left - matrix[state, j], j + 1
+        path[t + 1] = j if j < n else matrix[state].argmax()  # Only rounding can pass the end.
     return path
 
 

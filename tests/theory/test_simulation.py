@@ -17,7 +17,7 @@ def test_steps_follow_the_matrix(tangle, n, degree):
 
 
 def test_a_short_path_on_many_states_follows_the_matrix():
-    n, hops, chances = 1_003, [0, 1, 16, 500, 1_002], [0.1, 0.2, 0.3, 0.15, 0.25]
+    n, hops, chances = 1_003, [0, 1, 32, 500, 1_002], [0.1, 0.2, 0.3, 0.15, 0.25]
     matrix = sum(p * np.roll(np.eye(n), hop, axis=1) for hop, p in zip(hops, chances, strict=True))
     assert walking.quicker_without_table(matrix, 20_000)
     path = mt.simulate(mt.MarkovChain(matrix, range(5, n + 5)), 20_000, start=7, seed=0)
@@ -28,7 +28,8 @@ def test_a_short_path_on_many_states_follows_the_matrix():
 
 def test_a_draw_that_rounding_carries_past_the_row_takes_a_possible_step():
     matrix = np.tile([0.25, 0.75 - 1e-15, 0], (3, 1))
-    assert walking._scan_rows(matrix, 0, np.array([1 - 1e-16]), work=1).tolist() == [0, 1]
+    path = walking._search_rows(matrix, np.ones((3, 1)), 0, np.array([1 - 1e-16]), work=1)
+    assert path.tolist() == [0, 1]
 
 
 def test_successive_steps_are_independent():
