@@ -3,6 +3,8 @@
 from collections.abc import Hashable, Sequence
 from numbers import Real
 
+from markov_tools.core.wording import listing
+
 
 class MarkovError(ValueError):
     """Bad input, or a result that cannot be computed accurately."""
@@ -19,9 +21,7 @@ def whole_number(value: object, name: str, least: int, most: float = float("inf"
 
 def name_some(labels: Sequence[Hashable], most: int = 6) -> str:
     """Write a set of states for a message, cut short if there are many."""
-    shown = ", ".join(repr(label) for label in labels[:most])
-    rest = f", and {len(labels) - most:,} more" if len(labels) > most else ""
-    return "{" + shown + rest + "}"
+    return "{" + listing(map(repr, labels), most) + "}"
 
 
 def positive_number(value: object, name: str, or_zero: bool = False) -> float:

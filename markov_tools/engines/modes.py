@@ -79,8 +79,7 @@ class Laplacian:
 
     def dense(self) -> np.ndarray:
         """The matrix itself, with a diagonal that is summed, not subtracted."""
-        remedy = "Ask for a few of the slowest, as in spectrum(chain, k=5)."
-        refuse_if_large(self.n, MOST_STATES_FOR_ALL_MODES, "Finding every mode", remedy)
+        refuse_every_mode(self.n)
         return np.diag(self.exits) - to_dense(self.moves)
 
     @cached_property
@@ -223,6 +222,12 @@ class Laplacian:
             return None
         # The search may have stopped between the two halves of a complex pair.
         return Modes(values, vectors, errors).take(np.isin(values.conj(), values))
+
+
+def refuse_every_mode(n: int) -> None:
+    """Stop, if there are too many states to find all their modes."""
+    remedy = "Ask for a few of the slowest, as in spectrum(chain, k=5)."
+    refuse_if_large(n, MOST_STATES_FOR_ALL_MODES, "Finding every mode", remedy)
 
 
 def _general_modes(matrix: np.ndarray) -> Modes:

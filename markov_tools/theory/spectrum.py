@@ -10,7 +10,7 @@ from markov_tools.core.results import Result
 from markov_tools.core.storage import to_dense
 from markov_tools.core.wording import plural
 from markov_tools.engines.leading import exponents, leading_modes
-from markov_tools.engines.modes import Laplacian, Modes
+from markov_tools.engines.modes import Laplacian, Modes, refuse_every_mode
 from markov_tools.theory.chain import ChainLike, MarkovChain, as_chain
 from markov_tools.theory.graph import class_of, closed_classes, periods
 from markov_tools.theory.stationary import recurrent_weights
@@ -99,6 +99,8 @@ def spectrum(chain: ChainLike, k: int | None = None) -> Spectrum:
     k = len(chain) if k is None else whole_number(k, "k", 1)
     if k > len(chain):
         raise MarkovError(f"The chain has {plural(len(chain), 'eigenvalue')}, not {k}.")
+    if k == len(chain):
+        refuse_every_mode(k)
     modes, decay, blurred = _leading(chain, k)
     if not modes.shifts.imag.any():
         modes = Modes(modes.shifts.real, modes.vectors.real, modes.errors)
