@@ -1,6 +1,6 @@
 """Measure how often the intervals are right, on processes whose truth is known.
 
-python benchmarks/calibration.py              # every table of docs/methods.md
+python benchmarks/calibration.py              # the figures in docs/methods.md, and more
 python benchmarks/calibration.py tied wells   # the tables or rows whose names hold either word
 
 To tune a method, give another --first-seed, so that the reported seeds stay fresh.
@@ -16,6 +16,7 @@ from numpy.random import Generator
 from processes import Process, chain_of, crowd, population, reversible, subjects, walk, with_gaps
 
 import markov_tools as mt
+from markov_tools.theory.spectrum import timescales_of
 
 Statistic = Callable[[Any], Any]
 
@@ -60,12 +61,7 @@ def crossing(chain: mt.MarkovChain) -> float:
 
 
 def slowest(chain: mt.MarkovChain) -> float:
-    """For small chains, a quicker route than `spectrum`."""
-    return -chain.lag / np.log(np.sort(abs(np.linalg.eigvals(dense(chain))))[-2])
-
-
-def dense(chain: mt.MarkovChain) -> np.ndarray:
-    return chain.matrix if isinstance(chain.matrix, np.ndarray) else chain.matrix.toarray()
+    return timescales_of(chain, 1, 2)[0]
 
 
 def tied(n: int) -> mt.MarkovChain:
@@ -132,6 +128,9 @@ def ordinary_data() -> Table:
         "Matrix, from one table of 300 steps": coverage(matrix, SMALL, counted(walk(SMALL, 300))),
         "Matrix, by a fit of the user's, 8 subjects": coverage(
             matrix, population(), subjects([500] * 8), fit=partial(mt.estimate)
+        ),
+        "Matrix, by the looped estimate, 5,000 steps": coverage(
+            matrix, STICKY, sticky, fit=mt.reverse_ergodic
         ),
     }
 

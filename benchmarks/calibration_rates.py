@@ -1,18 +1,17 @@
-"""Measure how often the intervals for rates hold the truth: the table of docs/methods-rates.md.
+"""Measure how often the intervals for rates hold the truth.
 
-python benchmarks/calibration_rates.py                   # every design
-python benchmarks/calibration_rates.py stiff --runs 50   # the designs whose names hold the word
+python benchmarks/calibration_rates.py                    # the figures in docs/methods-rates.md
+python benchmarks/calibration_rates.py stiff --seeds 50   # the rows whose names hold the word
 
 To tune a method, give another --first-seed, so that the reported seeds stay fresh.
 """
 
-import argparse
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
+from calibrating import Measure, Table, run
 from numpy.random import Generator
-from timing import print_header, print_row
 
 import markov_tools as mt
 
@@ -20,17 +19,10 @@ RING = mt.ContinuousChain([[0, 2, 1], [1, 0, 2], [2, 1, 0]])
 RARE = mt.ContinuousChain([[0, 1, 0.01], [1, 0, 1], [0.02, 1, 0]])
 STIFF = mt.ContinuousChain([[0, 1, 0], [1e6, 0, 1e6], [0, 2, 0]])
 ILLNESS = mt.ContinuousChain([[0, 0.3, 0.05], [0.2, 0, 0.4], [0, 0, 0]])
+FLICKER = mt.ContinuousChain([[0, 1e6, 0], [1e6, 0, 2], [0, 1, 0]])
 SWITCH = mt.ContinuousChain([[0, 1], [2, 0]])
 IN_A_ROW = mt.ContinuousChain(np.eye(4, k=1))
 Records = Callable[[mt.ContinuousChain, Generator], list[Any]]
-
-
-class Design(NamedTuple):
-    """The jumps of `truth` are allowed, and no others."""
-
-    truth: mt.ContinuousChain
-    records: Records
-    exact: int | None = None
 
 
 def watched(subjects: int, time: float, start: int | None = None, spread: float = 0) -> Records:
@@ -45,13 +37,13 @@ def watched(subjects: int, time: float, start: int | None = None, spread: float 
 
 
 def visited(
-    subjects: int, visits: int, waits: tuple[float, float], exact: int | None = None
+    subjects: int, number: int, waits: tuple[float, float], exact: int | None = None
 ) -> Records:
     """Each subject starts in state 0. The waits are even on a logarithmic scale."""
 
     def record(chain: mt.ContinuousChain, rng: Generator) -> mt.Visits:
         times = np.append(
-            0, np.exp(rng.uniform(np.log(waits[0]), np.log(waits[1]), visits - 1)).cumsum()
+            0, np.exp(rng.uniform(np.log(waits[0]), np.log(waits[1]), number - 1)).cumsum()
         )
         path = mt.simulate(chain, time=times[-1], start=0, seed=rng)
         if path.states[-1] == exact:
@@ -70,57 +62,51 @@ def stiff_visits(chain: mt.ContinuousChain, rng: Generator) -> list[mt.Visits]:
     return records
 
 
-DESIGNS = {
-    "Jumps: one record, 600 jumps": Design(RING, watched(1, 200)),
-    "Jumps: one record, 30 jumps": Design(RING, watched(1, 10)),
-    "Jumps: 3 subjects": Design(RING, watched(3, 30)),
-    "Jumps: 8 subjects": Design(RING, watched(8, 10)),
-    "Jumps: 20 subjects who differ": Design(RING, watched(20, 50, spread=0.6)),
-    "Jumps: stiff, 1 to 1e6": Design(STIFF, watched(20, 10)),
-    "Jumps: rare, often unseen": Design(RARE, watched(20, 20)),
-    "Jumps: 100 subjects, 84% never jump": Design(ILLNESS, watched(100, 0.5, start=0)),
-    "Visits: 100 subjects, exact deaths": Design(ILLNESS, visited(100, 6, (0.3, 2), 2), 2),
-    "Visits: 6 subjects": Design(SWITCH, visited(6, 30, (0.05, 1))),
-    "Visits: one record": Design(SWITCH, visited(1, 200, (0.05, 1))),
-    "Visits: 200 subjects, 84% never jump": Design(ILLNESS, visited(200, 4, (0.1, 0.25))),
-    "Visits: equal rates in a row": Design(IN_A_ROW, visited(50, 4, (0.3, 2))),
-    "Visits: stiff, 1 to 1e6": Design(
-        mt.ContinuousChain([[0, 1e6, 0], [1e6, 0, 2], [0, 1, 0]]), stiff_visits
-    ),
-}  # fmt: skip
-
-
-def one_run(design: Design, rng: Generator) -> tuple[np.ndarray, np.ndarray]:
-    """For each rate, and then the chance of being in state 0 at time 1: held, and unbounded."""
-    jumps = design.truth.rates > 0
+def coverage(truth: mt.ContinuousChain, records: Records, exact: int | None = None) -> Measure:
+    """Of each rate, and the chance of being in state 0 at time 1. No other jump is allowed."""
+    possible = truth.rates > 0
+    allowed = [tuple(pair) for pair in np.argwhere(possible).tolist()]
 
     def statistic(chain: mt.ContinuousChain) -> np.ndarray:
         whole = np.isfinite(chain.rates).all()
-        return np.append(chain.rates[jumps], chain.at(1).matrix[0, 0] if whole else np.nan)
+        return np.append(chain.rates[possible], chain.at(1).matrix[0, 0] if whole else np.nan)
 
-    allowed = [tuple(pair) for pair in np.argwhere(jumps).tolist()]
-    records, truth = design.records(design.truth, rng), statistic(design.truth)
-    found = mt.interval(records, statistic, seed=rng, allowed=allowed, exact=design.exact)
-    return (found.low <= truth) & (truth <= found.high), np.isinf(found.high)
+    def measure(rng: Generator) -> dict[str, Any]:
+        found = mt.interval(records(truth, rng), statistic, seed=rng, allowed=allowed, exact=exact)
+        held = (found.low <= statistic(truth)) & (statistic(truth) <= found.high)
+        endless = np.isinf(found.high[:-1]).mean()
+        return {
+            "Rates (worst to best)": held[:-1],
+            "A probability": held[-1],
+            "No upper limit": endless,
+        }
+
+    return measure
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("words", nargs="*", default=[""])
-    parser.add_argument("--runs", type=int, help="By default 300 for jumps, and 100 for visits.")
-    parser.add_argument("--first-seed", type=int, default=0)
-    asked = parser.parse_args()
-    print_header(
-        "Design", "Runs", "All rates", "Worst to best rate", "A probability", "No upper limit"
-    )
-    for name, design in DESIGNS.items():
-        if any(word.lower() in name.lower() for word in asked.words):
-            runs = asked.runs or (300 if name.startswith("Jumps") else 100)
-            seeds = range(asked.first_seed, asked.first_seed + runs)
-            held, endless = np.mean([one_run(design, np.random.default_rng(s)) for s in seeds], 0)
-            rates = f"{held[:-1].mean():.1%}", f"{held[:-1].min():.0%} to {held[:-1].max():.0%}"
-            print_row(name, runs, *rates, f"{held[-1]:.1%}", f"{endless[:-1].mean():.1%}")
+def jumps() -> Table:
+    return {
+        "one record, 600 jumps": coverage(RING, watched(1, 200)),
+        "one record, 30 jumps": coverage(RING, watched(1, 10)),
+        "3 subjects": coverage(RING, watched(3, 30)),
+        "8 subjects": coverage(RING, watched(8, 10)),
+        "20 subjects who differ": coverage(RING, watched(20, 50, spread=0.6)),
+        "stiff, 1 to 1e6": coverage(STIFF, watched(20, 10)),
+        "rare, often unseen": coverage(RARE, watched(20, 20)),
+        "100 subjects, 84% never jump": coverage(ILLNESS, watched(100, 0.5, start=0)),
+    }
+
+
+def visits() -> Table:
+    return {
+        "100 subjects, exact deaths": coverage(ILLNESS, visited(100, 6, (0.3, 2), 2), 2),
+        "6 subjects": coverage(SWITCH, visited(6, 30, (0.05, 1))),
+        "one record": coverage(SWITCH, visited(1, 200, (0.05, 1))),
+        "200 subjects, 84% never jump": coverage(ILLNESS, visited(200, 4, (0.1, 0.25))),
+        "equal rates in a row": coverage(IN_A_ROW, visited(50, 4, (0.3, 2))),
+        "stiff, 1 to 1e6": coverage(FLICKER, stiff_visits),
+    }
 
 
 if __name__ == "__main__":
-    main()
+    run({jumps: 300, visits: 100}, first_seed=0)

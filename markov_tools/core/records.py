@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from markov_tools.core.errors import MarkovError, name_some
-from markov_tools.core.paths import GAP, encode
+from markov_tools.core.paths import GAP, encode, first_of
 from markov_tools.core.results import Result
 from markov_tools.core.wording import plural
 
@@ -173,8 +173,7 @@ class Spans(NamedTuple):
 
 def is_timed(paths: object) -> bool:
     """Whether this is a `Jumps` or a `Visits`, or a list of them."""
-    first = paths[0] if isinstance(paths, list | tuple) and paths else paths
-    return isinstance(paths, Spans) or isinstance(first, Timed)
+    return isinstance(paths, Spans) or isinstance(first_of(paths), Timed)
 
 
 def gather(paths: Any, states: Iterable[Hashable] | None = None) -> Spans:

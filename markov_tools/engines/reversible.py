@@ -9,7 +9,7 @@ uncertainty of reversible Markov models", J. Chem. Phys. 143, 174101 (2015).
 """
 
 import numpy as np
-from scipy.special import expit, log_expit
+import scipy
 
 from markov_tools.core.errors import MarkovError
 from markov_tools.core.storage import Entries, assemble, suits_dense
@@ -39,6 +39,7 @@ def fit_shares(
     Every edge is listed in both directions, in reading order. `observed` counts the steps along
     the arrow, and `totals` adds those against it.
     """
+    expit, log_expit = scipy.special.expit, scipy.special.log_expit
     anchor = np.zeros(n)
     anchor[np.bincount(tails, totals, n).argmax()] = 1  # Only differences of u matter.
     tilt = np.zeros(len(tails))  # u[tail] - u[head]

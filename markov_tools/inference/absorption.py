@@ -29,7 +29,9 @@ class Endings(NamedTuple):
 
 
 def named(labels: Any, states: tuple[Any, ...]) -> tuple[Any, ...]:
-    """A list of labels, or a single one, as a tuple."""
+    """A list of labels, a single one or None, as a tuple."""
+    if labels is None:
+        return ()
     single = isinstance(labels, str) or not isinstance(labels, Iterable)
     return (labels,) if single or (isinstance(labels, tuple) and labels in states) else (*labels,)
 

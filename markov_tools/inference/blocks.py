@@ -32,7 +32,6 @@ class Blocks(NamedTuple):
     """
 
     table: csr_array
-    counts: Counts
     cuts: np.ndarray
     noise: np.ndarray
 
@@ -68,7 +67,7 @@ def effective_number(sizes: np.ndarray) -> float:
 def each_path(data: Observed, counts: Counts) -> Blocks:
     """A block for each path, even for one that has no steps."""
     data = _as_counted(data, counts)
-    return _between(_bounds(data), data, counts)
+    return between(_bounds(data), data, counts)
 
 
 def by_path(data: Observed, counts: Counts) -> Blocks:
@@ -87,7 +86,7 @@ def by_time(data: Observed, counts: Counts, number: int) -> Blocks:
     gaps = np.flatnonzero(data.codes < 0)
     cuts = np.linspace(0, len(data.codes) - len(gaps), number + 1).astype(int)
     cuts += (gaps - np.arange(len(gaps))).searchsorted(cuts, side="right")
-    return _without_empty(_between(cuts, data, counts))
+    return _without_empty(between(cuts, data, counts))
 
 
 def _as_counted(data: Observed, counts: Counts) -> Observed:
@@ -106,50 +105,51 @@ def _in_runs(data: Observed, counts: Counts, most: int) -> Blocks:
         cuts = cuts[[0, *inner, -1]]
     else:
         cuts = np.append(cuts[:-1][lengths > 0], cuts[-1])
-    return _without_empty(_between(cuts, data, counts))
+    return _without_empty(between(cuts, data, counts))
 
 
 def _without_empty(blocks: Blocks) -> Blocks:
-    filled = np.flatnonzero(np.diff(blocks.table.indptr))
+    if len(filled := np.flatnonzero(np.diff(blocks.table.indptr))) == len(blocks.noise):
+        return blocks
     cuts = blocks.cuts[[0, *filled[1:], -1]]
-    return Blocks(blocks.table[filled], blocks.counts, cuts, blocks.noise[filled])
+    return Blocks(blocks.table[filled], cuts, blocks.noise[filled])
 
 
-def _between(cuts: np.ndarray, data: Observed, counts: Counts) -> Blocks:
+def between(cuts: np.ndarray, data: Observed, counts: Counts) -> Blocks:
     """Each step goes to the block in which it starts. Steps that `counts` lacks are left out."""
-    place = dict(zip(counts.states, range(len(counts)), strict=True))
+    place = {label: position for position, label in enumerate(counts.states)}
 
-    def positions(states: tuple[Hashable, ...]) -> np.ndarray:
-        return np.array([place.get(label, -1) for label in states], int)
+    def positions(part: Coded | Counts) -> np.ndarray:
+        return np.array([place.get(label, -1) for label in part.states], int)
 
     if not isinstance(data, Coded):
-        parts = [(part.pairs, positions(part.states)) for part in data]
-        starts, rows, columns, values = _in_a_row(parts)
+        starts, rows, columns, values = _in_a_row([part.pairs for part in data])
+        at = np.concatenate([positions(part) for part in data])
+        first = np.cumsum([0, *map(len, data)])[starts]
+        rows, columns = rows + first, columns + first
         grains = np.array([part.grain for part in data])[starts]
-    elif data.weights is None and len(cuts) <= 8 * MOST_BLOCKS:  # Few enough to tally one by one.
-        n, lag, at = len(data.states), counts.lag, positions(data.states)
-        stretches = (_stretch(data, start, stop + lag) for start, stop in pairwise(cuts))
-        parts = [(count_pairs([stretch], n, lag), at) for stretch in stretches]
-        numbers, rows, columns, values = _in_a_row(parts)
-        starts, grains = cuts[numbers], np.ones(len(values))
+    elif data.weights is None and len(data.codes) > 500 * len(cuts):  # Long enough to tally.
+        stretches = (_stretch(data, start, stop + counts.lag) for start, stop in pairwise(cuts))
+        tallies = [count_pairs([stretch], len(data.states), counts.lag) for stretch in stretches]
+        numbers, rows, columns, values = _in_a_row(tallies)
+        starts, at, grains = cuts[numbers], positions(data), np.ones(len(values))
     else:
-        starts, at = data.step_starts(counts.lag), positions(data.states)
-        rows, columns = at[data.codes[starts]], at[data.codes[starts + counts.lag]]
+        starts, at = data.step_starts(counts.lag), positions(data)
+        rows, columns = data.codes[starts], data.codes[starts + counts.lag]
         values = grains = data.weight_at(starts)
+    rows, columns = at[rows], at[columns]
     cells, wanted = rows * len(counts) + columns, counts.pairs[0] * len(counts) + counts.pairs[1]
     kind = wanted.searchsorted(cells)
     known = (wanted.take(kind, mode="clip") == cells) & (rows >= 0) & (columns >= 0) & (values > 0)
     block, values = cuts.searchsorted(starts[known], side="right") - 1, values[known].astype(float)
     table = csr_array((values, (block, kind[known])), shape=(len(cuts) - 1, len(wanted)))
-    return Blocks(table, counts, cuts, np.bincount(block, values * grains[known], len(cuts) - 1))
+    return Blocks(table, cuts, np.bincount(block, values * grains[known], len(cuts) - 1))
 
 
-def _in_a_row(parts: list[tuple[Entries, np.ndarray]]) -> list[np.ndarray]:
-    """The part, row, column and value of every entry. Each part says where its states belong."""
-    placed = [
-        (np.full(len(i), k), at[i], at[j], steps) for k, ((i, j, steps), at) in enumerate(parts)
-    ]
-    return list(map(np.concatenate, zip(*placed, strict=True)))
+def _in_a_row(parts: list[Entries]) -> list[np.ndarray]:
+    """The part, row, column and value of every entry."""
+    numbers = np.arange(len(parts)).repeat([len(values) for _, _, values in parts])
+    return [numbers, *map(np.concatenate, zip(*parts, strict=True))]
 
 
 def _stretch(coded: Coded, start: int, stop: int) -> Stretch:

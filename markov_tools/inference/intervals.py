@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from inspect import signature
 from math import prod
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,23 +13,19 @@ from scipy.sparse import csr_array, issparse
 
 from markov_tools.core.errors import MarkovError, name_some, whole_number
 from markov_tools.core.labels import is_pandas
-from markov_tools.core.paths import Paths, encode, first_of
-from markov_tools.core.records import Timed
+from markov_tools.core.paths import Coded, Paths, encode
+from markov_tools.core.records import is_timed
 from markov_tools.core.results import Result
 from markov_tools.core.seeds import Seed, random_generator
 from markov_tools.core.storage import to_dense
+from markov_tools.engines.bootstrap import percentile_limits
+from markov_tools.inference import resampling
 from markov_tools.inference.blocks import observed
-from markov_tools.inference.counts import Counts, count
+from markov_tools.inference.counts import count
 from markov_tools.inference.estimates import Estimate, estimate
-from markov_tools.inference.resampling import (
-    Replicates,
-    check_probability,
-    percentile_limits,
-    progress,
-    recounted,
-    redrawn,
-)
-from markov_tools.inference.unseen import Unseen, allowed_steps, steps_between_histories
+from markov_tools.inference.order import HistoryEstimate, as_histories
+from markov_tools.inference.rates import estimate_rates
+from markov_tools.inference.unseen import Unseen
 
 MOST_STORED_VALUES = 250_000_000
 _MOST_SHOWN = (1_000, 20)  # Entries of a vector; rows and columns of a matrix.
@@ -96,7 +92,7 @@ class Interval(Result):
     def _table(self) -> list[list[str]]:
         if not (axes := self.labels):
             return []
-        parts = [part if issparse(part) else np.asarray(part) for part in self._parts]
+        parts = [x if issparse(x) else np.asarray(x) for x in (self.value, self.low, self.high)]
         if len(axes) == 2:
             rows, columns = (labels[: _MOST_SHOWN[1]] for labels in axes)
             corners = [to_dense(part[: len(rows), : len(columns)]) for part in parts]
@@ -107,10 +103,6 @@ class Interval(Result):
         entries = zip(names, *(part.ravel()[: _MOST_SHOWN[0]] for part in parts), strict=False)
         lines = ([str(name), *(f"{x:.4g}" for x in numbers)] for name, *numbers in entries)
         return [["", "value", "low", "high"], *lines]
-
-    @property
-    def _parts(self) -> tuple[Any, Any, Any]:
-        return self.value, self.low, self.high
 
 
 def interval(
@@ -145,8 +137,8 @@ def interval(
     seed
         Anything that `numpy.random.default_rng` takes.
     replicates
-        200 by default; more at a level above 0.95, and for a single small table. More make the seed
-        matter less.
+        More make the seed matter less. 200 by default, or more at a level above 0.95; 1,000 for a
+        single small table, and where one of several paths is very unlike the rest.
     fit
         Another estimator, such as `estimate_hidden`, or any function from a list of paths to a
         model. The default is `estimate`, or `estimate_rates` for `Jumps` and `Visits`.
@@ -185,83 +177,74 @@ def interval(
     >>> found.low < 0.1 < found.high < found.low + 0.03
     True
     """
-    check_probability(level, "level", 0.95)
-    if replicates is None:
-        small_table = isinstance(paths, Counts) and len(paths) <= 20
-        replicates = max(1_000 if small_table else 200, round(10 / (1 - level)))
-    replicates = whole_number(replicates, "replicates", round(2 / (1 - level)))
+    resampling.check_probability(level, "level", 0.95)
+    number, most = max(200, round(10 / (1 - level))), 1_000
+    if replicates is not None:
+        number = most = whole_number(replicates, "replicates", round(2 / (1 - level)))
     if not (callable(statistic) and (fit is None or callable(fit))):
         raise MarkovError(
             "statistic must be a function of a chain, such as mt.stationary, and fit a function of "
             "paths, such as mt.estimate_hidden."
         )
-    if fit is None and isinstance(first_of(paths), Timed):
-        from markov_tools.inference.rates import estimate_rates as fit  # Few programs need it.
-    plan = _Plan(replicates, level, random_generator(seed), weights, allowed)
-    fitted = plan.for_counts if fit in (None, estimate) else partial(plan.for_any, fit)
-    model, varied, unseen = fitted(paths, options)
-    return measure(statistic, model, varied, unseen, replicates, level)
+    fit, rng = fit or (estimate_rates if is_timed(paths) else estimate), random_generator(seed)
 
-
-class _Plan(NamedTuple):
-    """Fits the model, and says how to vary it, and which unseen steps to try."""
-
-    number: int
-    level: float
-    rng: np.random.Generator
-    weights: ArrayLike | None
-    allowed: Any
-
-    def for_counts(self, paths: Paths, options: dict[str, Any]) -> tuple[Any, Replicates, Unseen]:
-        reading = options.pop("states", None), options.pop("burn_in", 0), self.weights
-        if options.get("order", 1) == 1:
-            data = observed(paths, *reading)
-            model = chain = estimate(data, **options)
-            allowed = None if self.allowed is None else allowed_steps(self.allowed, chain.counts)
-            unseen, notes = Unseen(chain, allowed, self.level), trimming_notes(chain)
-        else:
-            from markov_tools.inference.order import as_histories  # It builds on this module.
-
-            coded = encode(paths, *reading)
-            model = estimate(coded, **options)
-            chain, allowed = model.base, None
-            data = as_histories(coded, model.order, chain.lag)
-            if self.allowed is not None:
-                allowed = allowed_steps(
-                    self.allowed, count(coded.restrict(model.states), chain.lag)
-                )
-            allowed = steps_between_histories(chain, allowed, model.stepwise.last)
-            unseen, notes = Unseen(chain, allowed, self.level, model.rebuilt), model.notes
-        varied = recounted(unseen.refit, data, chain.counts, self.number, self.level, self.rng)
-        return model, varied._replace(notes=(*notes, *varied.notes)), unseen
-
-    def for_any(
-        self, fit: Callable[..., Any], paths: Paths, options: dict[str, Any]
-    ) -> tuple[Any, Replicates, Unseen | None]:
-        takes = signature(fit).parameters
-        options |= {"seed": self.rng} if "seed" in takes else {}
-        if passed_on := self.allowed is not None and "allowed" in takes:
-            options["allowed"] = self.allowed
+    # Fit the model. `data` is what it counted, if that is known.
+    if fit is estimate:
+        data = observed(paths, options.pop("states", None), options.pop("burn_in", 0), weights)
+        model = estimate(data, **options)
+        if isinstance(model, HistoryEstimate):
+            data = as_histories(encode(data), model.order, model.lag)
+    else:
+        offered = {"seed": rng} | ({} if allowed is None else {"allowed": allowed})
+        options |= {name: x for name, x in offered.items() if name in signature(fit).parameters}
         fit = partial(fit, **options)
-        model = fit(paths) if self.weights is None else fit(paths, weights=self.weights)
-        if hasattr(model, "replicates"):
-            varied = model.replicates(self.number, self.level, self.rng)
-        elif options.get("burn_in"):
-            raise MarkovError("With this fit, burn_in would cut every block. Cut the paths first.")
-        else:
-            varied = redrawn(fit, paths, self.weights, self.number, self.level, self.rng)
-        if isinstance(model, Estimate):
-            allowed = None if self.allowed is None else allowed_steps(self.allowed, model.counts)
-            return model, varied, Unseen(model, allowed, self.level)
-        if self.allowed is not None and not passed_on:
-            raise MarkovError("This fit does not take allowed.")
-        return model, varied, None
+        model = fit(paths) if weights is None else fit(paths, weights=weights)
+        data = _looped_paths(model, paths, options.get("burn_in", 0))
+    counted = isinstance(model, Estimate | HistoryEstimate)
+    if allowed is not None and not (counted or "allowed" in options):
+        raise MarkovError("This fit does not take allowed.")
+    unseen = Unseen(model, allowed, level) if counted else None
+
+    # Vary it.
+    if data is not None and unseen:
+        varied = resampling.recounted(unseen.refit, data, model.counts, number, level, rng, most)
+        varied = varied._replace(notes=(*fitting_notes(model), *varied.notes))
+    elif hasattr(model, "replicates"):
+        varied = model.replicates(number, level, rng)
+    elif options.get("burn_in"):
+        raise MarkovError("With this fit, burn_in would cut every block. Cut the paths first.")
+    else:
+        varied = resampling.redrawn(fit, paths, weights, number, level, rng)
+    return _measure(statistic, model, varied, unseen, varied.number or number, level)
 
 
-def measure(
+def _looped_paths(model: Any, paths: Paths, burn_in: int) -> Coded | None:
+    """The paths, if the model loops them and they are too few to be drawn whole.
+
+    Cutting them into stretches would make the fit invent a step at every cut.
+    """
+    if not (isinstance(model, Estimate) and model.added):
+        return None
+    try:
+        coded = encode(paths, burn_in=burn_in)
+    except MarkovError:  # The fit turns measurements into states.
+        return None
+    if len(coded.bounds) - 1 >= resampling.FEWEST_DRAWN_PATHS or coded.states != model.states:
+        return None
+    return coded if np.array_equal(count(coded).pairs, model.counts.pairs) else None
+
+
+def fitting_notes(model: Estimate | HistoryEstimate) -> tuple[str, ...]:
+    """What the fit left out of the paths, or added to them."""
+    if isinstance(model, HistoryEstimate) or model.added:
+        return model.notes
+    return (f"Trimmed {name_some(model.dropped)}.",) * bool(model.dropped)
+
+
+def _measure(
     statistic: Callable[[Any], Any],
     model: Any,
-    varied: Replicates,
+    varied: resampling.Replicates,
     unseen: Unseen | None,
     number: int,
     level: float,
@@ -291,8 +274,8 @@ def measure(
             return np.full_like(value, np.nan)
         return _as_numbers(result, layout)
 
-    draws = (evaluate(varied.refit, draw) for draw in progress(varied.draws, "interval", number))
-    moving, table = _collect(draws, value, number)
+    draws = resampling.progress(varied.draws, "interval", number)
+    moving, table = _collect(map(partial(evaluate, varied.refit), draws), value, number)
     low, high = np.full_like(value, -np.inf), np.full_like(value, np.inf)
     if len(table):
         low, high = value.copy(), value.copy()
@@ -322,11 +305,6 @@ def measure(
     return Interval(
         value, low, high, level, states, varied.blocks, failed, (*notes,), "", unit, histories
     )
-
-
-def trimming_notes(chain: Estimate) -> list[str]:
-    """A note that names the states that were trimmed, if any were."""
-    return [f"Trimmed {name_some(chain.dropped)}."] if chain.dropped else []
 
 
 def _collect(

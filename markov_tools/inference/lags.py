@@ -13,13 +13,14 @@ from markov_tools.core.paths import Coded, Paths, encode
 from markov_tools.core.results import Result
 from markov_tools.core.seeds import Seed, random_generator
 from markov_tools.core.storage import Entries
+from markov_tools.engines.bootstrap import percentile_limits
 from markov_tools.inference.absorption import named, never_left
-from markov_tools.inference.counts import Counts, count
+from markov_tools.inference.counts import count
 from markov_tools.inference.estimates import Estimate, estimate, with_endings
-from markov_tools.inference.intervals import interval, measure, trimming_notes
-from markov_tools.inference.resampling import check_probability, progress, recounted
+from markov_tools.inference.intervals import fitting_notes, interval
+from markov_tools.inference.resampling import Replicates, check_probability, progress, recounted
 from markov_tools.theory.phases import phases
-from markov_tools.theory.spectrum import spectrum
+from markov_tools.theory.spectrum import spectrum, timescales_of
 
 MOST_SETS = 6
 FEWEST_ENDINGS = 3  # A state in which fewer paths end may just be where the record stopped.
@@ -130,7 +131,7 @@ def implied_timescales(
             if level is None:
                 chain = estimate(coded, lag, **options)
                 times[a] = statistic(chain)
-                note = " ".join(trimming_notes(chain))
+                note = " ".join(fitting_notes(chain))
             else:
                 found = interval(coded, statistic, level, seed, lag=lag, **options)
                 times[a], low[a], high[a], note = found.value, found.low, found.high, found.note
@@ -145,11 +146,7 @@ def implied_timescales(
 
 def _timescales(chain: Estimate, k: int) -> np.ndarray:
     endless = max(len(chain.absorbing), 1)  # Each absorbing state has a mode that never decays.
-    if k + endless <= len(chain) <= 50:  # Many times quicker, and as accurate away from 0 and 1.
-        moduli = np.sort(abs(np.linalg.eigvals(chain.matrix)))[::-1][endless : endless + k]
-        if moduli[0] < 1 - 1e-7 and moduli[-1] > 1e-4:
-            return -chain.lag / np.log(moduli)
-    found = spectrum(chain, min(k + endless, len(chain))).timescales[endless - 1 :]
+    found = timescales_of(chain, endless, endless + k)
     return np.append(found, np.full(k - len(found), np.nan))
 
 
@@ -157,8 +154,7 @@ def _final_states(coded: Coded, absorbing: Any) -> tuple[list[Any], list[str]]:
     """The absorbing states, with a note if it was the paths that showed them."""
     if absorbing is not None:
         return list(named(absorbing, coded.states)), []
-    lasts = coded.codes[coded.bounds[1:][np.diff(coded.bounds) > 0] - 1]
-    if len(lasts) < FEWEST_ENDINGS:
+    if np.count_nonzero(np.diff(coded.bounds)) < FEWEST_ENDINGS:
         return [], []
     starts, stops = coded.pieces()
     arrived = coded.codes[starts] != (lasts := coded.codes[stops - 1])
@@ -274,7 +270,7 @@ def chapman_kolmogorov(
     coded, rng = encode(paths, None, burn_in, weights), random_generator(seed)
     final, notes = _final_states(coded, absorbing)
     chain = estimate(coded, lag, trim=True, absorbing=final)
-    notes += trimming_notes(chain)
+    notes += fitting_notes(chain)
     names, inside = _memberships(chain, _slow_sets(chain) if sets is None else sets)
     coded = coded.restrict(chain.states)  # A path cannot leave the states kept and come back.
     group = np.where(inside.any(axis=1), inside.argmax(axis=1), len(names))
@@ -293,9 +289,10 @@ def chapman_kolmogorov(
             arrived, taken = chain.matrix @ arrived, taken + 1
         starts = inside.T * counts.departures
         predicted[m] = _shares(starts @ arrived, starts.sum(axis=1))
-        varied = recounted(lambda pairs: pairs, coded, counts, 200, level, rng)
-        found = measure(between, counts.pairs, varied, None, 200, level)
-        observed[m], (low[m], high[m]) = found.value, _beyond_the_seen(found, inside, counts)
+        observed[m] = between(counts.pairs)
+        varied = recounted(between, coded, counts, 200, level, rng)
+        visits = counts.departures @ inside / counts.grain
+        low[m], high[m] = _limits(observed[m], varied, visits, level)
         notes += [f"Time {time}: {note}" for note in varied.notes]
     if not taken:
         raise MarkovError(notes[-1])
@@ -305,13 +302,16 @@ def chapman_kolmogorov(
     )
 
 
-def _beyond_the_seen(found: Any, inside: np.ndarray, counts: Counts) -> np.ndarray:
-    """The limits, with room for what never happened, and NaN where they could not be found."""
-    visits = np.maximum(counts.departures @ inside / counts.grain, 1)[:, None]
-    room = 1 - (1 - found.level) ** (1 / visits)
-    limits = np.array([np.minimum(found.low, 1 - room), np.maximum(found.high, room)])
-    limits = np.where(found.low == found.high, limits, [found.low, found.high])
-    return np.where(np.isfinite(limits), limits, np.nan)
+def _limits(
+    chances: np.ndarray, varied: Replicates, visits: np.ndarray, level: float
+) -> np.ndarray:
+    """Low and high, with room for what never or always happened. NaN where there are none."""
+    if not (table := [varied.refit(draw).ravel() for draw in varied.draws]):
+        return np.full(2, np.nan)
+    limits = percentile_limits(np.array(table), chances.ravel(), level, varied.stretch)
+    low, high = np.where(np.isfinite(limits), limits, np.nan).reshape(2, *chances.shape)
+    room = (low == high) * (1 - (1 - level) ** (1 / np.maximum(visits, 1)[:, None]))
+    return np.array([np.minimum(low, 1 - room), np.maximum(high, room)])
 
 
 def _memberships(chain: Estimate, sets: Any) -> tuple[list[Any], np.ndarray]:

@@ -1,7 +1,7 @@
 """Rate matrices estimated from jumps, or from visits at uneven times."""
 
 from collections.abc import Hashable, Iterable
-from functools import partial
+from math import isqrt
 from typing import Any
 
 import numpy as np
@@ -11,11 +11,13 @@ from markov_tools.core.errors import MarkovError
 from markov_tools.core.options import option
 from markov_tools.core.storage import MOST_DENSE_STATES, Matrix, assemble, diagonal_matrix, freeze
 from markov_tools.core.wording import listing
+from markov_tools.engines.bootstrap import stretched
 from markov_tools.inference.rates_fitting import Fit, FromJumps
-from markov_tools.inference.rates_limits import vary
 from markov_tools.inference.rates_problem import Pair, Problem, pose
-from markov_tools.inference.resampling import Replicates
+from markov_tools.inference.resampling import Replicates, reweighted
 from markov_tools.theory.continuous import ContinuousChain
+
+_MOST_SUBJECTS = 500  # More are dealt into this many blocks.
 
 
 class RateEstimate(ContinuousChain):
@@ -35,7 +37,7 @@ class RateEstimate(ContinuousChain):
     def __init__(self, problem: Problem, fit: Fit, notes: tuple[str, ...] = ()) -> None:
         self._problem, self._fit, self.notes = problem, fit, notes
         self._states, self._unit = problem.states, problem.unit or "time units"
-        n, tails, heads = len(self), problem.tails, problem.heads
+        n, tails, heads = len(self), problem.method.tails, problem.method.heads
         rates = np.where(fit.unfixed, np.nan, fit.rates)
         kept = rates != 0
         jumps = assemble(tails[kept], heads[kept], rates[kept], n, n <= MOST_DENSE_STATES)
@@ -54,12 +56,26 @@ class RateEstimate(ContinuousChain):
 
     def replicates(self, number: int, level: float, rng: np.random.Generator) -> Replicates:
         """How `interval` varies this fit."""
-        dress = partial(RateEstimate, self._problem)
-        varied = vary(self._problem, self._fit, dress, number, level, rng)
-        return varied._replace(notes=self.notes + varied.notes)
+        problem, best = self._problem, self._fit
+        method, weights, blocks = problem.method, problem.weights, _blocks(problem.paths)
+        shape = method.unmoved_noise(weights, blocks) if isinstance(method, FromJumps) else None
+
+        def refit(draw: np.ndarray | Fit) -> RateEstimate:
+            if isinstance(draw, Fit):
+                return RateEstimate(problem, draw)
+            # Stretch the rates, not the weights: no weights lead beyond the most extreme subject.
+            rates = method.fit(weights * draw[blocks] ** (1 / varied.stretch), best).rates
+            ratios = np.divide(rates, best.rates, np.ones(len(rates)), where=best.rates > 0)
+            rates *= stretched(ratios + 1e-300, varied.stretch - 1)
+            noise = 1 if shape is None else rng.gamma(shape, 1 / shape)
+            return RateEstimate(problem, best._replace(rates=rates * noise))
+
+        varied = reweighted(refit, np.bincount(blocks, weights), number, level, rng)
+        probes = method.probes(weights, best, level)
+        return varied._replace(probes=probes, notes=self.notes + varied.notes)
 
     def _pairs(self, chosen: np.ndarray | slice) -> tuple[Pair, ...]:
-        tails, heads = self._problem.tails[chosen], self._problem.heads[chosen]
+        tails, heads = self._problem.method.tails[chosen], self._problem.method.heads[chosen]
         return tuple(zip(self.labels_at(tails), self.labels_at(heads), strict=True))
 
     def _why_unfixed(self) -> str:
@@ -79,6 +95,14 @@ class RateEstimate(ContinuousChain):
 
     def _heading(self) -> str:
         return f"{super()._heading()}, from {self._problem.summary}"
+
+
+def _blocks(paths: np.ndarray) -> np.ndarray:
+    """The block of each span: its subject or, in a lone record, its stretch of time."""
+    if paths[0] != paths[-1]:
+        return np.unique(paths, return_inverse=True)[1] % _MOST_SUBJECTS
+    stretches = min(len(paths), max(20, isqrt(len(paths))), 64)
+    return np.arange(len(paths)) * stretches // len(paths)
 
 
 def estimate_rates(
@@ -106,7 +130,7 @@ def estimate_rates(
     states
         The order of the states. By default they are sorted.
     weights
-        A number for each record: 2 counts it twice.
+        A sampling weight for each record, as for `count`. A heavy record is still one subject.
 
     Returns
     -------

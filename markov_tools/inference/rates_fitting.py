@@ -1,9 +1,16 @@
-"""Maximum likelihood for the rates of given jumps, with a weight on each span of the data."""
+"""Maximum likelihood for the rates of given jumps, with a weight on each span of the data.
 
+Jump ``k`` leads from ``tails[k]`` to ``heads[k]``. No weight can make a jump that was never seen,
+and few events give replicates too short a tail. So each method also has *probes*, which take each
+rate in turn as far as the likelihood allows.
+"""
+
+from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 
 from markov_tools.core.errors import MarkovError
 from markov_tools.core.options import option
@@ -12,6 +19,8 @@ from markov_tools.core.records import Spans
 from markov_tools.engines.climbing import Top, climb
 from markov_tools.engines.snapshots import log_likelihood, share_out
 
+MOST_STATES_FOR_UNSEEN = 30
+_FEW_JUMPS = 10
 _MOST_WORK = 4e6  # The number of rates, times the cube of the number of states.
 _HOPELESS = 10  # A standard error that is this many times the rate.
 
@@ -23,20 +32,18 @@ class Fit(NamedTuple):
     unfixed: np.ndarray
     log_likelihood: float
 
+    def with_rate(self, k: int | np.integer, rate: float) -> "Fit":
+        return self._replace(rates=np.where(np.arange(len(self.rates)) == k, rate, self.rates))
+
 
 class FromJumps:
     """A rate is the number of its jumps, divided by the time spent in the state that they leave."""
 
     def __init__(self, spans: Spans, tails: np.ndarray, heads: np.ndarray) -> None:
-        self.n, self.tails, self.source, self.length = (
-            len(spans.states),
-            tails,
-            spans.source,
-            spans.length,
-        )
-        kinds = (tails * self.n + heads).searchsorted(
-            spans.source * np.int64(self.n) + spans.target
-        )
+        self.tails, self.heads, self.n = tails, heads, len(spans.states)
+        self.source, self.length = spans.source, spans.length
+        cells = spans.source * np.int64(self.n) + spans.target
+        kinds = (tails * self.n + heads).searchsorted(cells)
         self.kinds = np.where(spans.target == GAP, len(tails), kinds)
 
     def totals(self, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -48,6 +55,23 @@ class FromJumps:
         jumps, times = self.totals(weights)
         rates, made = jumps / np.where(times > 0, times, 1), jumps > 0
         return Fit(rates, times == 0, float(jumps[made] @ np.log(rates[made]) - jumps.sum()))
+
+    def probes(self, weights: np.ndarray, best: Fit, level: float) -> Iterator[Fit]:
+        """Jeffreys' upper limit for each rare jump, and the rule of three for one never seen."""
+        jumps, times = self.totals(weights)
+        most = scipy.special.gammaincinv(jumps + 0.5, (1 + level) / 2).clip(-np.log1p(-level))
+        for k in jumps.argsort()[: MOST_STATES_FOR_UNSEEN**2]:
+            if jumps[k] < _FEW_JUMPS and times[k] > 0:
+                yield best.with_rate(k, most[k] / times[k])
+
+    def unmoved_noise(self, weights: np.ndarray, blocks: np.ndarray) -> np.ndarray:
+        """Weights cannot move the rates of a state seen in one block. The gamma shapes that do."""
+        jumps, times = self.totals(weights)
+        shape = self.n, blocks.max() + 1
+        by_block = scipy.sparse.csr_array((weights * self.length, (self.source, blocks)), shape)
+        crowding = by_block.power(2).sum(axis=1)[self.tails] / np.where(times > 0, times, 1) ** 2
+        even = ((np.bincount(blocks, weights) / weights.sum()) ** 2).sum()
+        return np.maximum(jumps, 1) / np.maximum(crowding - even, 1e-9)
 
 
 class FromVisits:
@@ -96,15 +120,23 @@ class FromVisits:
         vague = top.spread * (1 + jumps) > _HOPELESS * (jumps + self.visits)
         return Fit(self._rates(top), vague | (top.point > self.ceiling - 2), top.height)
 
-    def limit(
+    def probes(self, weights: np.ndarray, best: Fit, level: float) -> Iterator[Fit]:
+        """The best fits at both ends of each rate's profile likelihood interval."""
+        tally, drop = self.waits.tally(weights), scipy.special.ndtri((1 + level) / 2) ** 2 / 2
+        for k in np.flatnonzero(~best.unfixed):
+            for side, endless in ((-1, 0), (1, np.inf)):
+                rates, bounded = self._limit(tally, best, k, side, drop)
+                yield (found := best._replace(rates=rates))
+                if not bounded:
+                    yield found.with_rate(k, endless)
+
+    def _limit(
         self, tally: np.ndarray, best: Fit, k: int | np.integer, side: int, drop: float
     ) -> tuple[np.ndarray, bool]:
         """Move rate `k` up or down, and refit the rest, until the log-likelihood falls by `drop`.
 
         Returns the rates there, and whether it ever falls so far.
         """
-        from scipy.optimize import brentq  # Slow to import, and a plain fit has no need of it.
-
         rates, held = best.rates.copy(), np.arange(len(best.rates)) == k
         start = inner = np.log1p(rates[k] * self.exposure[k])
 
@@ -121,7 +153,7 @@ class FromVisits:
         for doublings in range(99):
             outer = start + side * min(2 ** (doublings + 1 - start / 1.5), abs(edge - start))
             if excess(outer) > 0:
-                brentq(excess, inner, outer, xtol=abs(outer - inner) / 50)
+                scipy.optimize.brentq(excess, inner, outer, xtol=abs(outer - inner) / 50)
                 return rates, True
             if np.isclose(inner := outer, edge):
                 break

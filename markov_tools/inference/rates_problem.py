@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable
 from contextlib import suppress
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,14 +16,14 @@ from markov_tools.core.paths import GAP, check_weights, stated
 from markov_tools.core.records import Spans, gather
 from markov_tools.core.storage import assemble
 from markov_tools.core.wording import plural
-from markov_tools.inference.rates_fitting import FromJumps, FromVisits
+from markov_tools.inference.absorption import named
+from markov_tools.inference.rates_fitting import MOST_STATES_FOR_UNSEEN, FromJumps, FromVisits
 
-MOST_STATES_FOR_UNSEEN = 30
 Pair = tuple[Hashable, Hashable]
 
 
 class Problem(NamedTuple):
-    """What is to be fitted. Jump ``k`` leads from ``tails[k]`` to ``heads[k]``.
+    """What is to be fitted.
 
     `weights` and `paths` have an entry for each span of the data. The user's weights are `scale`
     times these, which add up to the number of equal spans that would tell as much.
@@ -30,8 +31,6 @@ class Problem(NamedTuple):
 
     states: tuple[Any, ...]
     unit: str | None
-    tails: np.ndarray
-    heads: np.ndarray
     method: FromJumps | FromVisits
     weights: np.ndarray
     scale: float
@@ -49,18 +48,18 @@ def pose(
     weights: ArrayLike | None,
 ) -> Problem:
     """Check the arguments of `estimate_rates`, and turn them into arrays."""
-    states = stated(paths, "states", states)
+    states, pairs = stated(paths, "states", states), _as_pairs(allowed)
     spans, notes = gather(paths, states), []
-    pairs, exact = _as_pairs(allowed), _as_labels(exact, spans)
-    absorbing = _as_labels(absorbing, spans) + exact
-    named = check_states(dict.fromkeys([*spans.states, *absorbing, *(x for p in pairs for x in p)]))
-    if unseen := named[len(spans.states) :]:
+    exact = check_states(named(exact, spans.states))
+    absorbing = check_states(named(absorbing, spans.states)) + exact
+    labels = check_states(dict.fromkeys(chain(spans.states, absorbing, *pairs)))
+    if unseen := labels[len(spans.states) :]:
         if states is not None:
             raise MarkovError(f"{option('states')} does not list {name_some(unseen)}.")
         notes.append(f"No record has {name_some(unseen)}.")
         with suppress(TypeError):
-            named = tuple(sorted(named))  # type: ignore[type-var]
-        spans = gather(spans.records, named)
+            labels = tuple(sorted(labels))  # type: ignore[type-var]
+        spans = gather(spans.records, labels)
     n, place = len(spans.states), {label: k for k, label in enumerate(spans.states)}
     final, timed = (np.isin(range(n), [place[x] for x in some]) for some in (absorbing, exact))
 
@@ -94,28 +93,22 @@ def pose(
     if not len(tails):
         raise MarkovError("There is no rate to fit: no jump between two states is possible.")
 
-    method = (
-        FromJumps(spans, tails, heads) if spans.of_jumps else FromVisits(spans, tails, heads, timed)
-    )
-    _refuse_impossible(spans, tails, heads, changed)
-    seen = (
-        plural(int(changed.sum()), "jump")
-        if spans.of_jumps
-        else plural(len(changed), "pair") + " of visits"
-    )
-    summary = f"{seen} in {plural(records, 'record')}"
-    scale = float(each @ each / each.sum())
+    method: FromJumps | FromVisits
+    if spans.of_jumps:
+        method, seen = FromJumps(spans, tails, heads), plural(int(changed.sum()), "jump")
+        possible = np.isin(changes, tails * n + heads)
+    else:
+        method = FromVisits(spans, tails, heads, timed)
+        seen = f"{plural(len(changed), 'pair')} of visits"
+        distances = csgraph.shortest_path(assemble(tails, heads, np.ones(len(tails)), n, False))
+        possible = np.isfinite(distances)[spans.source, spans.target]
+    if (wrong := changed & ~possible).any():
+        start, end = (spans.states[ends[wrong][0]] for ends in (spans.source, spans.target))
+        cause = f"which the jumps of {option('allowed')} cannot produce"
+        raise spans.error(f"The state changes from {start!r} to {end!r}, {cause}.", wrong.argmax())
+    summary, scale = f"{seen} in {plural(records, 'record')}", float(each @ each / each.sum())
     return Problem(
-        spans.states,
-        spans.unit,
-        tails,
-        heads,
-        method,
-        each / scale,
-        scale,
-        spans.path,
-        summary,
-        (*notes,),
+        spans.states, spans.unit, method, each / scale, scale, spans.path, summary, (*notes,)
     )
 
 
@@ -125,13 +118,6 @@ def _as_pairs(allowed: Any) -> list[Pair]:
         if not any(isinstance(pair, str) for pair in pairs):
             return list(dict.fromkeys((tail, head) for tail, head in pairs))
     raise MarkovError("allowed must list (from, to) pairs of states, as in [('well', 'ill')].")
-
-
-def _as_labels(labels: Any, spans: Spans) -> list[Hashable]:
-    single = isinstance(labels, str) or not isinstance(labels, Iterable)
-    if single or (isinstance(labels, tuple) and labels in spans.states):
-        return [labels] * (labels is not None)
-    return list(check_states(list(labels)))
 
 
 def _refuse_life_after_absorption(spans: Spans, final: np.ndarray, exact: np.ndarray) -> None:
@@ -145,24 +131,5 @@ def _refuse_life_after_absorption(spans: Spans, final: np.ndarray, exact: np.nda
         raise spans._replace(target=target).error(
             f"{spans.states[target[span]]!r} comes after absorption in "
             f"{spans.states[source[span]]!r}, which {option(kind)} says is the end.",
-            span,
-        )
-
-
-def _refuse_impossible(
-    spans: Spans, tails: np.ndarray, heads: np.ndarray, changed: np.ndarray
-) -> None:
-    n = len(spans.states)
-    if spans.of_jumps:
-        possible = np.isin(spans.source * np.int64(n) + spans.target, tails * n + heads)
-    else:
-        distances = csgraph.shortest_path(assemble(tails, heads, np.ones(len(tails)), n, False))
-        possible = np.isfinite(distances)[spans.source, spans.target]
-    if (wrong := changed & ~possible).any():
-        span = wrong.argmax()
-        raise spans.error(
-            f"The state changes from {spans.states[spans.source[span]]!r} to "
-            f"{spans.states[spans.target[span]]!r}, which the jumps of {option('allowed')} cannot "
-            "produce.",
             span,
         )

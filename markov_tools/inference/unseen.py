@@ -18,9 +18,10 @@ from markov_tools.core.matrices import read_matrix
 from markov_tools.core.options import option
 from markov_tools.core.storage import Entries
 from markov_tools.core.table import Table
-from markov_tools.engines.tallying import add_entries
+from markov_tools.engines.tallying import add_entries, add_up
 from markov_tools.inference.counts import Counts
 from markov_tools.inference.estimates import Estimate
+from markov_tools.inference.order import HistoryEstimate
 from markov_tools.inference.resampling import progress
 
 MOST_SINGLE_PROBES = 100
@@ -34,15 +35,14 @@ class Unseen:
     They are dealt into *layers*, each of which holds at most one step from each state.
     """
 
-    def __init__(
-        self,
-        chain: Estimate,
-        allowed: csr_array | None,
-        level: float,
-        dress: Callable[[Estimate], Any] = lambda chain: chain,
-    ) -> None:
-        """`dress` makes the model that the statistic takes, if that is not the chain itself."""
-        self.refit: Callable[[Entries], Any] = lambda pairs: dress(chain.refit(pairs))
+    def __init__(self, model: Estimate | HistoryEstimate, allowed: Any, level: float) -> None:
+        self.refit: Callable[[Entries], Any]
+        if isinstance(model, Estimate):
+            chain, self.refit = model, model.refit
+            allowed = None if allowed is None else allowed_steps(allowed, model.counts)
+        else:
+            chain, self.refit = model.base, lambda pairs: model.rebuilt(model.base.refit(pairs))
+            allowed = _steps_between_histories(model, allowed)
         self.counts, self.allowed, self.n = chain.counts, allowed, len(chain)
         self.layers = self.n if allowed is None else int(np.diff(allowed.indptr).max())
         self.open = ~chain.select(list(chain.absorbing))
@@ -165,22 +165,17 @@ def _read_allowed(allowed: Any, states: tuple[Any, ...]) -> tuple[csr_array, tup
     return csr_array(matrix != 0), states if by_position else labels
 
 
-def steps_between_histories(chain: Estimate, last_steps: csr_array | None, ends: np.ndarray) -> Any:
-    """For each history and each next state, the history that follows, or else one that ends alike.
-
-    `ends` is the position of each history's last state, and `last_steps` the steps those allow.
-    """
-    histories, n = chain.states, len(chain)
+def _steps_between_histories(model: HistoryEstimate, allowed: Any) -> csr_array:
+    """For each history and each next state, the history that follows, or else one that ends so."""
+    histories, last = model.histories, model.stepwise.last
+    possible = np.ones((len(histories), len(model)), bool)
+    if allowed is not None:
+        rows, columns, values = model.counts.pairs
+        seen = add_up(last[rows], last[columns], values, len(model))
+        possible = allowed_steps(allowed, model.counts.like(seen, model.states))[last].toarray()
     place = {history: position for position, history in enumerate(histories)}
-    example = {end: position for position, end in enumerate(ends.tolist())}
-    following = np.array(
-        [
-            [place.get((*history[1:], histories[k][-1]), k) for k in example.values()]
-            for history in histories
-        ]
-    )
-    possible = np.ones(following.shape, bool)
-    if last_steps is not None:
-        possible = last_steps[ends][:, list(example)].toarray()
-    rows, columns = possible.nonzero()
-    return csr_array((np.ones(len(rows), bool), (rows, following[rows, columns])), (n, n))
+    alike = {history[-1]: position for position, history in enumerate(histories)}
+    rows, ends = possible.nonzero()
+    steps = zip(rows.tolist(), model.labels_at(ends), strict=True)
+    columns = [place.get((*histories[row][1:], end), alike[end]) for row, end in steps]
+    return csr_array((np.ones(len(rows), bool), (rows, columns)), (len(histories),) * 2)

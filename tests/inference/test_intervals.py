@@ -199,12 +199,44 @@ def test_any_estimator_can_be_resampled(paths):
     )
 
 
-def test_an_estimator_that_joins_the_blocks_gets_wider_limits():
-    # Each replicate has an invented step between its stretches, which the limits take for a bias.
-    found = mt.interval(PATH, matrix, seed=0, fit=mt.reverse_ergodic)
-    plain = mt.interval(PATH, matrix, seed=0)
-    assert covers(found, CHAIN.matrix) >= covers(plain, CHAIN.matrix)
-    assert 1 < np.mean((found.high - found.low) / (plain.high - plain.low)) < 2
+@pytest.mark.parametrize("fit", [mt.reverse_ergodic, lambda paths: mt.reverse_ergodic(paths)])
+@pytest.mark.parametrize("paths", [PATH, np.array_split(PATH, 3), [*PATH[:99], None, *PATH[99:]]])
+def test_looping_invents_no_step_between_blocks(paths, fit):
+    found, plain = (mt.interval(paths, matrix, seed=0, fit=each) for each in (fit, None))
+    assert np.array_equal(found.value, mt.reverse_ergodic(paths).matrix) and "Added" in found.note
+    assert found.high - found.low == pytest.approx(plain.high - plain.low, rel=0.1)
+
+
+def test_the_steps_that_loop_many_short_paths_are_noisy_too():
+    pairs = list(np.random.default_rng(0).integers(2, size=(1_000, 1)).repeat(2, axis=1))
+    found = mt.interval(pairs, mt.stationary, seed=0, fit=mt.reverse_ergodic)
+    assert found.high - found.low == pytest.approx(2 * 1.96 * np.sqrt(0.25 / 1_000), rel=0.2)
+
+
+def test_a_fit_that_loops_other_states_is_not_given_the_counts_of_the_paths():
+    def swapped(paths):
+        return mt.reverse_ergodic(
+            [np.where(p == "a", "b", np.where(p == "b", "a", p)) for p in paths]
+        )
+
+    found = mt.interval([PATH], matrix, seed=0, fit=swapped, replicates=40)
+    assert 0.6 < found.low[0, 0] < 0.7 < found.high[0, 0] < 0.78
+
+
+def test_one_odd_subject_does_not_leave_a_limit_to_the_seed():
+    # One of these nights is 44% N1. With 20,000 replicates the upper limit is 0.163.
+    nights = [mt.count(night) for night in mt.datasets.sleep()]
+    highs = [mt.interval(nights, mt.stationary, seed=seed).high[0] for seed in range(6)]
+    assert highs == pytest.approx([0.163] * 6, abs=0.015)
+
+
+@pytest.mark.parametrize(
+    ("odd", "replicates", "fits"), [(False, None, 200), (True, None, 1_000), (True, 50, 50)]
+)
+def test_only_an_odd_subject_costs_more_replicates(odd, replicates, fits):
+    paths, chains = np.array_split(PATH, 20) + [["a"] * 250] * odd, []
+    mt.interval(paths, lambda chain: chains.append(chain) or 0, seed=0, replicates=replicates)
+    assert len(chains) == 1 + fits
 
 
 def test_a_model_can_offer_its_own_replicates():
