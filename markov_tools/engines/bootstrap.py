@@ -10,6 +10,8 @@ import numpy as np
 import scipy
 from scipy.sparse import csr_array
 
+from markov_tools.engines.flipping import marks
+
 TIE_FACTOR = 5.5  # Theory gives 1 + 1 / (sqrt(2) - 1). The rest was set by calibration.
 
 
@@ -61,7 +63,7 @@ def varied_counts(
     totals = table.sum(axis=0)
     shares = table.sum(axis=1) / totals.sum()
     # Weights cannot move a row that was seen in one block only. Add the noise that they miss.
-    visits = table @ csr_array((np.ones(len(rows)), rows, np.arange(len(rows) + 1)))
+    visits = table @ marks(rows, rows[-1] + 1)
     crowding = np.bincount(visits.indices, (visits.data / visits.sum(axis=0)[visits.indices]) ** 2)
     hidden = 1 - (1 - crowding[rows]) / (1 - shares @ shares or 1)  # 1 if all in one block.
     shape = np.maximum(totals / grain, 1) / np.maximum(hidden, 1e-9)

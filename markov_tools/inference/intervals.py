@@ -20,7 +20,7 @@ from markov_tools.core.seeds import Seed, random_generator
 from markov_tools.core.storage import to_dense
 from markov_tools.engines.bootstrap import percentile_limits
 from markov_tools.inference import resampling
-from markov_tools.inference.blocks import observed
+from markov_tools.inference.blocks import Observed, observed
 from markov_tools.inference.counts import count
 from markov_tools.inference.estimates import Estimate, estimate
 from markov_tools.inference.order import HistoryEstimate, as_histories
@@ -186,19 +186,21 @@ def interval(
             "statistic must be a function of a chain, such as mt.stationary, and fit a function of "
             "paths, such as mt.estimate_hidden."
         )
-    fit, rng = fit or (estimate_rates if is_timed(paths) else estimate), random_generator(seed)
+    rng = random_generator(seed)
+    estimator: Callable[..., Any] = fit or (estimate_rates if is_timed(paths) else estimate)
 
     # Fit the model. `data` is what it counted, if that is known.
-    if fit is estimate:
+    data: Observed | None
+    if estimator is estimate:
         data = observed(paths, options.pop("states", None), options.pop("burn_in", 0), weights)
         model = estimate(data, **options)
         if isinstance(model, HistoryEstimate):
             data = as_histories(encode(data), model.order, model.lag)
     else:
         offered = {"seed": rng} | ({} if allowed is None else {"allowed": allowed})
-        options |= {name: x for name, x in offered.items() if name in signature(fit).parameters}
-        fit = partial(fit, **options)
-        model = fit(paths) if weights is None else fit(paths, weights=weights)
+        options |= {key: x for key, x in offered.items() if key in signature(estimator).parameters}
+        estimator = partial(estimator, **options)
+        model = estimator(paths) if weights is None else estimator(paths, weights=weights)
         data = _looped_paths(model, paths, options.get("burn_in", 0))
     counted = isinstance(model, Estimate | HistoryEstimate)
     if allowed is not None and not (counted or "allowed" in options):
@@ -214,7 +216,7 @@ def interval(
     elif options.get("burn_in"):
         raise MarkovError("With this fit, burn_in would cut every block. Cut the paths first.")
     else:
-        varied = resampling.redrawn(fit, paths, weights, number, level, rng)
+        varied = resampling.redrawn(estimator, paths, weights, number, level, rng)
     return _measure(statistic, model, varied, unseen, varied.number or number, level)
 
 

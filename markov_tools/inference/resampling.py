@@ -160,11 +160,6 @@ def _stretches(path: Any, number: int) -> list[Any]:
     return cut
 
 
-def random_signs(rng: np.random.Generator, *shape: int) -> np.ndarray:
-    """Fair coin tosses, as +1 and -1."""
-    return rng.integers(0, 2, shape, np.int8) * 2.0 - 1
-
-
 def check_probability(value: object, name: str, example: float) -> None:
     """Refuse a level such as 95, which should be 0.95."""
     if not (isinstance(value, float | np.floating) and 0 < value < 1):

@@ -177,5 +177,5 @@ def _steps_between_histories(model: HistoryEstimate, allowed: Any) -> csr_array:
     alike = {history[-1]: position for position, history in enumerate(histories)}
     rows, ends = possible.nonzero()
     steps = zip(rows.tolist(), model.labels_at(ends), strict=True)
-    columns = [place.get((*histories[row][1:], end), alike[end]) for row, end in steps]
-    return csr_array((np.ones(len(rows), bool), (rows, columns)), (len(histories),) * 2)
+    nexts = [place.get((*histories[row][1:], end), alike[end]) for row, end in steps]
+    return csr_array((np.ones(len(rows), bool), (rows, nexts)), (len(histories),) * 2)

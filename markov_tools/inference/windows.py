@@ -6,7 +6,7 @@ import numpy as np
 
 from markov_tools.core.paths import Coded
 from markov_tools.engines.flipping import marks
-from markov_tools.inference.blocks import _between as between
+from markov_tools.inference.blocks import between
 from markov_tools.inference.counts import Counts, count
 from markov_tools.inference.residuals import commonest_moves
 
