@@ -10,7 +10,7 @@ from scipy.sparse import issparse
 from markov_tools.core.errors import MarkovError
 from markov_tools.inference.intervals import Interval
 from markov_tools.inference.lags import ChapmanKolmogorov, ImpliedTimescales
-from markov_tools.inference.verdicts import Verdict, written
+from markov_tools.inference.verdicts import Verdict
 from markov_tools.plots.canvas import as_text, axes_or_new, legend, log_scale, name_ticks, palette
 from markov_tools.plots.style import BLUE, GREY, PALE_GREY, VERMILION
 
@@ -155,8 +155,7 @@ def balance_test(result: Verdict, ax: Axes | None = None) -> Axes:
         return ax
     bars = ax.stairs(*np.histogram(result.flipped, bins=40), fill=True, color=GREY)
     line = ax.axvline(result.statistic, color=VERMILION)
-    observed = f"observed, {written(result.pvalue, len(result.flipped))}"
-    legend(ax, [bars, line], ["flipped at random", observed])
+    legend(ax, [bars, line], ["flipped at random", f"observed, {result.p_text}"])
     return ax
 
 

@@ -17,8 +17,9 @@ from markov_tools.reading.recording import FileName, Recording
 from markov_tools.report import export, summary
 from markov_tools.report.checks import check_long_run, check_model
 from markov_tools.report.findings import Findings
-from markov_tools.report.fitting import Settings, fit_chain
+from markov_tools.report.fitting import fit_chain
 from markov_tools.report.properties import CYCLING_PARTS, add_properties, work_of
+from markov_tools.report.settings import Settings
 
 DATA_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".gz", ".xlsx", ".xlsm", ".json", ".npy")
 

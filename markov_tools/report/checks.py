@@ -51,8 +51,7 @@ def check_model(found: Findings) -> None:
     if found.continuous:
         return
     with found.part("change"):
-        change = homogeneity_test(data, seed=seed, lag=lag)
-        found.change = replace(change, bounds=change.bounds * found.dt, unit=found.unit)
+        found.change = homogeneity_test(data, seed=seed, lag=lag).timed(found.dt, found.unit)
     if explain:
         with found.part("memory"):
             found.memory = select_order(data, max(4, found.asked.order), seed, lag=lag)

@@ -19,7 +19,8 @@ from markov_tools.inference.lags import ImpliedTimescales
 from markov_tools.inference.order import OrderSelection
 from markov_tools.inference.verdicts import Verdict
 from markov_tools.reading.recording import Recording
-from markov_tools.report.fitting import Fit, Settings
+from markov_tools.report.fitting import Fit
+from markov_tools.report.settings import Settings
 from markov_tools.theory.coarse import Coarse
 from markov_tools.theory.phases import Phases
 

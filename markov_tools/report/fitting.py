@@ -10,7 +10,6 @@ from markov_tools.core.errors import MarkovError
 from markov_tools.core.options import option
 from markov_tools.core.paths import Coded, Paths, encode, split, stated
 from markov_tools.core.records import gather, is_timed
-from markov_tools.core.seeds import Seed
 from markov_tools.core.table import Table
 from markov_tools.core.wording import listing, percent, plural
 from markov_tools.engines.tallying import add_up
@@ -22,35 +21,11 @@ from markov_tools.inference.rates import estimate_rates
 from markov_tools.inference.unseen import allowed_steps
 from markov_tools.reading import capacity
 from markov_tools.reading.labels import find_state
+from markov_tools.report import disconnected
+from markov_tools.report.settings import Settings
 from markov_tools.theory.chain import MarkovChain
 
 LOOSE_ENDS = 0.01  # the share of steps below which the starts of paths are trimmed unasked
-
-
-@dataclass(frozen=True)
-class Settings:
-    """The options of `analyze`, which documents them."""
-
-    lag: int = 1
-    absorbing: Iterable[Hashable] = ()
-    trim: bool = False
-    reducible: bool = False
-    close: bool = False
-    seed: Seed = 0
-    burn_in: int = 0
-    order: int = 1
-    hidden: int | None = None
-    phases: int | None = None
-    allowed: Iterable[tuple[Hashable, Hashable]] | None = None
-    exact: Iterable[Hashable] = ()
-
-    def given(self) -> dict[str, Any]:
-        """Those that differ from their defaults."""
-        return {key: x for key, x in vars(self).items() if repr(x) != repr(getattr(Settings, key))}
-
-    def refuse(self, names: str, why: str) -> None:
-        if clashing := [option(name) for name in names.split() if name in self.given()]:
-            raise MarkovError(f"{why}, so it cannot be combined with {listing(clashing)}")
 
 
 @dataclass
@@ -217,8 +192,9 @@ def _attempt(fit: Fit, counts: Counts, fitting: Callable[[], Any], asked: Settin
     try:
         fit.chain = fitting()
     except DisconnectedError as error:
-        fit.problem = _problem(counts, fit.options["absorbing"], asked) or str(error)
-        fit.choices = _choices(fit, counts)
+        final = fit.options["absorbing"]
+        fit.problem = disconnected.problem(counts, final, asked.reducible) or str(error)
+        fit.choices = disconnected.choices(counts, final, fit.kind)
         for name in asked.given():  # What was tried is no way out.
             fit.choices.pop(option(name, True), None)
         return None
@@ -244,7 +220,7 @@ def _only_starts_are_loose(coded: Coded, counts: Counts) -> bool:
     return not len(strays) or bool(len(lasts) == coded.visits()[strays[0]] == 1)
 
 
-def _added(chain: Estimate, disconnected: bool) -> str:
+def _added(chain: Estimate, apart: bool) -> str:
     changes = sum(start != end for start, end in chain.added)
     share = changes / (changes + chain.counts.changes or 1)
     changes_first = sorted(chain.added, key=lambda step: step[0] == step[1])
@@ -253,45 +229,5 @@ def _added(chain: Estimate, disconnected: bool) -> str:
         f"Added {plural(len(chain.added), 'step')} that nobody observed ({steps}): "
         f"{percent(share)} of all state changes. No interval or test uses added steps."
         + " The observed steps alone are not connected, so the long-run results below, and above "
-        "all the slowest timescale, rest on what was invented." * disconnected
+        "all the slowest timescale, rest on what was invented." * apart
     )
-
-
-def _problem(counts: Counts, final: list[Hashable], asked: Settings) -> str:
-    classes = counts.classes
-    if asked.reducible:
-        ends = [
-            c.states[0] for c in classes if c.closed and not c.steps and c.states[0] not in final
-        ]
-        return f"No step starts from {listing(ends)}, so nothing says what comes next." * bool(ends)
-    if final:
-        return "Some states were never seen to lead to an absorbing one."
-    if not classes[0].steps and len(classes) == len(counts) > counts.total:
-        return "No state is ever revisited. Record a longer path, or merge states into fewer."
-    closed = next(found for found in reversed(classes) if found.closed)
-    return (len(classes) > 1) * (
-        f"The observed steps are not connected: they fall into {len(classes):,} classes, and no "
-        f"step leads out of {{{listing(closed.states, 5)}}}. Any long-run result would be an "
-        "accident of where the recording began and stopped."
-    )
-
-
-def _choices(fit: Fit, counts: Counts) -> dict[str, str]:
-    main = counts.classes[0]
-    ends = [each.states[0] for each in counts.classes if each.closed and len(each.states) == 1]
-    share = percent(main.steps / (counts.total or 1))
-    kept = f"{{{listing(main.states, 5)}}}, with {share} of the steps"
-    kept = "the states that lead to an absorbing one" if fit.options["absorbing"] else kept
-    choices = {
-        option(
-            "absorbing", str(ends[0]) if ends else "LABEL"
-        ): "names a state in which the process "
-        f"really ends{f' (never left: {listing(ends, 5)})' * bool(ends)}.",
-        option("reducible", True): "accepts that the process really is one-way.",
-    }
-    if fit.kind in ("paths", "counts"):
-        trimming = f"keeps only {kept}." if main.steps else "would leave nothing here."
-        choices[option("trim", True)] = trimming
-    if fit.kind == "paths":
-        choices[option("close", True)] = "invents the steps that join the paths into a loop."
-    return choices

@@ -10,7 +10,6 @@ import numpy as np
 
 from markov_tools.core.options import option
 from markov_tools.core.wording import listing, percent, plural, shorten
-from markov_tools.inference.verdicts import written
 from markov_tools.report.findings import Findings
 from markov_tools.report.wording import between, duration, loop, name, number, per, singular, span
 
@@ -115,17 +114,17 @@ def _causes(found: Findings) -> str:
         causes.append(f"These data show no need for order {order}.")
     if found.stays is not None and found.stays.test.conclusion == "memory":
         causes.append(
-            f"Stays that are not geometric ({written(found.stays.test.pvalue)}): a state may lump "
+            f"Stays that are not geometric ({found.stays.test.p_text}): a state may lump "
             f"several. Try {option('hidden', len(found.states) + 1)} or a longer {option('lag')}"
         )
     if found.subjects is not None and found.subjects.conclusion == "different":
         causes.append(
-            f"Subjects who differ ({written(found.subjects.pvalue)}). If a column puts them into "
+            f"Subjects who differ ({found.subjects.p_text}). If a column puts them into "
             f"groups, try {option('by', 'COL')}"
         )
     if found.change is not None and found.change.conclusion == "change":
         causes.append(
-            f"Change over time{f' ({written(found.change.pvalue)})' * (not found.change.clear)}. "
+            f"Change over time ({found.change.p_text}). "
             f"Analyse the periods apart, or drop the starts with {option('burn_in')}"
         )
     several = found.fit.paths is not None and len(found.fit.paths.bounds) > 2

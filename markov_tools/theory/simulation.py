@@ -8,8 +8,8 @@ import numpy as np
 from markov_tools.core.errors import MarkovError, whole_number
 from markov_tools.core.records import Jumps
 from markov_tools.core.seeds import Seed, random_generator
-from markov_tools.engines import walking
-from markov_tools.engines.walking import AliasTable, alias_table
+from markov_tools.engines.short_walks import is_short, short_walk
+from markov_tools.engines.walking import AliasTable, alias_table, jump, walk
 from markov_tools.theory.chain import ChainLike, MarkovChain, as_process, remembered
 from markov_tools.theory.continuous import ContinuousChain
 from markov_tools.theory.evolution import Initial, count_steps, initial_distribution
@@ -42,7 +42,8 @@ def simulate(
         The first state, or its distribution. With neither, an irreducible chain starts from its
         stationary vector, and any other chain is an error.
     seed
-        Anything that ``numpy.random.default_rng`` takes.
+        Anything that ``numpy.random.default_rng`` takes. With the same seed, a longer path
+        continues a shorter one, except on a dense matrix of over 512 states.
     steps, time
         Instead of `length`: the number of steps after the first sample, or the time that the path
         spans, in the chain's unit. The steps of a `ContinuousChain` are its jumps, at most 2e8, and
@@ -91,12 +92,12 @@ def simulate(
         )
     first, labels = _first_state(chain, start, initial, rng), _label_array(chain)
     labels = chain.copy_out(labels)
-    if walking.quicker_without_table(chain.matrix, samples):
-        return labels[walking.walk_without_table(chain.matrix, first, samples, rng)]
+    if is_short(chain.matrix, samples):
+        return labels[short_walk(chain.matrix, first, samples, rng)]
     if labels.dtype.kind == "i" and chain.shown is chain:  # Writing these at once saves a pass.
-        return walking.walk(_table(chain), first, samples, labels, rng)
+        return walk(_table(chain), first, samples, labels, rng)
     rows = np.arange(len(chain), dtype=np.int32)
-    return labels[walking.walk(_table(chain), first, samples, rows, rng)]
+    return labels[walk(_table(chain), first, samples, rows, rng)]
 
 
 def _jumps(
@@ -104,7 +105,7 @@ def _jumps(
 ) -> Jumps:
     """Gillespie's method: walk the jump chain, and stay an exponential time in each state."""
     table, stays = _jump_table(model.stepwise)
-    times, states = walking.jump(table, first, stays, most, until, rng)
+    times, states = jump(table, first, stays, most, until, rng)
     labels = _label_array(model.stepwise)
     numbered = labels.dtype.kind == "i" and np.array_equal(labels, np.arange(len(labels)))
     end = until if until < np.inf else None

@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 import markov_tools as mt
-from markov_tools.engines import walking
+from markov_tools.engines import short_walks, walking
 
 
 @pytest.mark.parametrize(("n", "degree"), [(3, 3), (25, 25), (60, 4)])
@@ -19,7 +19,7 @@ def test_steps_follow_the_matrix(tangle, n, degree):
 def test_a_short_path_on_many_states_follows_the_matrix():
     n, hops, chances = 1_003, [0, 1, 32, 500, 1_002], [0.1, 0.2, 0.3, 0.15, 0.25]
     matrix = sum(p * np.roll(np.eye(n), hop, axis=1) for hop, p in zip(hops, chances, strict=True))
-    assert walking.quicker_without_table(matrix, 20_000)
+    assert short_walks.is_short(matrix, 20_000)
     path = mt.simulate(mt.MarkovChain(matrix, range(5, n + 5)), 20_000, start=7, seed=0)
     taken, times = np.unique(np.diff(path) % n, return_counts=True)
     assert (path[0], path.min(), path.max(), taken.tolist()) == (7, 5, n + 4, hops)
@@ -28,7 +28,7 @@ def test_a_short_path_on_many_states_follows_the_matrix():
 
 def test_a_draw_that_rounding_carries_past_the_row_takes_a_possible_step():
     matrix = np.tile([0.25, 0.75 - 1e-15, 0], (3, 1))
-    path = walking._search_rows(matrix, np.ones((3, 1)), 0, np.array([1 - 1e-16]), work=1)
+    path = short_walks._search_rows(matrix, np.ones((3, 1)), 0, np.array([1 - 1e-16]), work=1)
     assert path.tolist() == [0, 1]
 
 
