@@ -8,11 +8,13 @@ from typing import Any
 
 import ipywidgets
 
+from markov_tools.core.compiled import separate_job
 from markov_tools.widgets.controls import Choice, Control, Span, title_of, values_at
 from markov_tools.widgets.frames import Camera, quick_png, screen_width
 
 FRAMES_KEPT = 256
 PLAY_INTERVAL_MS = 400
+FELT_WORK = 100_000  # Loop passes that would make each move lag, if left to Python.
 WHOLE_ROW = "auto / 1 / auto / -1"
 
 
@@ -27,7 +29,7 @@ def panel(camera: Camera, controls: Sequence[Control]) -> ipywidgets.VBox:
         picture = camera.shoot(values_at(controls, settings))
         return quick_png(picture), screen_width(picture), camera.printed
 
-    def show(_change: object = None) -> None:
+    def show() -> None:
         try:
             image.value, image.width, printed = frame(*(widget.value for widget in inputs))
         except Exception as error:
@@ -38,13 +40,18 @@ def panel(camera: Camera, controls: Sequence[Control]) -> ipywidgets.VBox:
             message.value = _as_text(printed)
             image.layout.visibility = None
 
+    def move(_change: object) -> None:
+        with separate_job():  # or small moves would add up, until one waits for the compiler
+            show()
+
     players = []
     for row, (control, widget) in enumerate(zip(controls, inputs, strict=True), start=1):
-        widget.observe(show, "value")
+        widget.observe(move, "value")
         widget.layout.grid_area = f"{row} / 1"
         if isinstance(control, Span) or control.kind == "slider":
             players.append(_player(control, widget, row))
-    show()
+    with separate_job(FELT_WORK):  # The time to compile is now, while the cell runs.
+        show()
     grid = {"display": "grid", "grid_template_columns": "minmax(0, 32em) auto 1fr"}
     return ipywidgets.VBox([*inputs, *players, message, image], layout=grid)
 

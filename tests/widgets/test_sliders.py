@@ -10,12 +10,17 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 import markov_tools as mt
+from markov_tools.core.compiled import kernel
 from markov_tools.widgets.flipbook import FRAMES_FOLDER_VARIABLE
 
 
 def swatch(red=0.0, blue=0.0):
     """A figure whose colour tells which values it was drawn with."""
     return Figure(figsize=(1, 1), facecolor=(red, 0, blue))
+
+
+def one():
+    return 1.0
 
 
 def pixels(data):
@@ -255,3 +260,19 @@ def test_values_stay_text_in_the_page(monkeypatch, tmp_path):
         lambda name: print(name) or swatch(), name=['"><b>', "x"]
     )._repr_mimebundle_()
     assert "<b>" not in data["text/html"]
+
+
+def test_small_moves_never_add_up_to_a_wait_for_the_compiler():
+    loop = kernel(one)
+    slider, *_ = mt.explore(lambda x: swatch(loop(work=90_000)), x=range(10)).children
+    for slider.index in range(10):
+        assert loop._compiled is None
+
+
+@pytest.mark.parametrize(("first", "second"), [(200_000, 1), (1, 10**7)])
+def test_a_heavy_loop_is_compiled_with_the_first_frame_that_needs_it(first, second):
+    loop = kernel(one)
+    slider, *_ = mt.explore(lambda work: swatch(loop(work=work)), work=[first, second]).children
+    assert (loop._compiled is not None) == (first > second)
+    slider.index = 1
+    assert loop._compiled is not None
