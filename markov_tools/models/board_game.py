@@ -41,6 +41,8 @@ def chutes_and_ladders(jumps: Mapping[int, int] = JUMPS) -> MarkovChain:
     >>> print(mt.hitting_times(game, [100])[game.index(0)].round(4))
     39.2251
     """
+    if not isinstance(jumps, Mapping):
+        raise MarkovError("jumps must say where each jump leads, as in {4: 14, 16: 6}.")
     squares = range(LAST_SQUARE + 1)
     for start, end in jumps.items():
         if start not in squares[1:-1] or end not in squares:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from markov_tools.core.compiled import kernel
-from markov_tools.core.errors import MarkovError, whole_number
+from markov_tools.core.errors import whole_number
 from markov_tools.core.seeds import Seed, random_generator
 
 PATCH_RADIUS, MEAL_CHANCE = 1.0, 0.5
@@ -72,10 +72,8 @@ def forager_walk(length: int = 100_000, patience: int = 24, seed: Seed = None) -
     >>> run.track.shape, run.food.shape
     ((1000, 2), (5, 2))
     """
-    length = whole_number(length, "length", least=1)
+    length = whole_number(length, "length", least=1, most=LONGEST_TRACK)
     patience = min(whole_number(patience, "patience", least=0), LONGEST_TRACK)
-    if length > LONGEST_TRACK:
-        raise MarkovError(f"A track is limited to {LONGEST_TRACK:,} samples.")
     rng = random_generator(seed)
     food = _scatter_food(rng)
     track, meals = np.empty(length, complex), np.full(length, -1)

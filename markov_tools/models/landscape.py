@@ -1,4 +1,4 @@
-"""A walker on a square grid, in the four-well potential of Schulman's paper."""
+"""A walker on a square grid, in the four-well potential of Schulman (2016)."""
 
 from collections.abc import Iterable
 
@@ -18,17 +18,7 @@ VALLEY_STEEPNESS = 4.0
 
 
 class Landscape(MarkovChain):
-    """A chain whose states are sites in a plane, each with a potential.
-
-    Attributes
-    ----------
-    coordinates : ndarray of shape (n, 2)
-        The ``(x, y)`` of each state.
-    potential : ndarray of shape (n,)
-        The potential ``V`` of each state.
-    minima : tuple of int
-        The label of the lowest state in each well.
-    """
+    """A chain whose states are sites in a plane, each with a potential."""
 
     def __init__(
         self, matrix: ArrayLike, coordinates: ArrayLike, potential: ArrayLike, minima: Iterable[int]
@@ -42,12 +32,12 @@ class Landscape(MarkovChain):
 
     @property
     def coordinates(self) -> np.ndarray:
-        """The ``(x, y)`` of each state."""
+        """The ``(x, y)`` of each state, in an array of shape ``(n, 2)``."""
         return freeze(self._coordinates)
 
     @property
     def potential(self) -> np.ndarray:
-        """The potential of each state."""
+        """The potential ``V`` of each state."""
         return freeze(self._potential)
 
     @property
@@ -90,9 +80,7 @@ def four_wells(beta: float = 6, drive: float = 0, size: int = 25, alpha: float =
     >>> wells.coordinates[wells.index(168)]
     array([ 1., -1.])
     """
-    size = whole_number(size, "size", least=2)
-    if size > LARGEST_SIZE:
-        raise MarkovError(f"size={size:,} is beyond the limit of {LARGEST_SIZE:,} sites a side.")
+    size = whole_number(size, "size", least=2, most=LARGEST_SIZE)
     if not (np.isfinite([beta, drive, alpha]).all() and beta >= 0):
         raise MarkovError(
             f"beta={beta}, drive={drive} and alpha={alpha} must be finite, and beta not negative."
@@ -127,7 +115,7 @@ def four_wells(beta: float = 6, drive: float = 0, size: int = 25, alpha: float =
 
 
 def _potential(x: np.ndarray, y: np.ndarray, alpha: float) -> np.ndarray:
-    """Add four Gaussian wells, the walls and two valleys, as in the paper."""
+    """Add four Gaussian wells, the walls and two valleys, as Schulman does."""
 
     def two_dips(z: np.ndarray, steepness: float) -> np.ndarray:
         return np.exp(-steepness * (z - 1) ** 2) + np.exp(-steepness * (z + 1) ** 2)

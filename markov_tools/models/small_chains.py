@@ -50,7 +50,7 @@ def random_chain(n: int = 25, seed: Seed = None) -> MarkovChain:
     >>> mt.models.random_chain(3, seed=0).matrix.diagonal()
     array([0., 0., 0.])
     """
-    n = _number_of_states(n, least=2)
+    n = whole_number(n, "n", least=2, most=MOST_STATES)
     # Entries in (0, 1] are never zero, so the chain is irreducible at the first try.
     weights = 1 - random_generator(seed).random((n, n))
     np.fill_diagonal(weights, 0)
@@ -79,7 +79,7 @@ def ring(n: int = 3, forward: float = 0.2, backward: float = 0.1) -> MarkovChain
            [0.1, 0.7, 0.2],
            [0.2, 0.1, 0.7]])
     """
-    n = _number_of_states(n, least=3)
+    n = whole_number(n, "n", least=3, most=MOST_STATES)
     stay = 1 - (forward + backward)
     if not (forward >= 0 and backward >= 0 and stay > -1e-12):
         raise MarkovError(
@@ -92,10 +92,3 @@ def ring(n: int = 3, forward: float = 0.2, backward: float = 0.1) -> MarkovChain
     matrix[here, (here + 1) % n] = forward
     matrix[here, (here - 1) % n] = backward
     return MarkovChain(matrix)
-
-
-def _number_of_states(n: int, least: int) -> int:
-    n = whole_number(n, "n", least=least)
-    if n > MOST_STATES:
-        raise MarkovError(f"n={n:,} is beyond the limit of {MOST_STATES:,} states for this model.")
-    return n

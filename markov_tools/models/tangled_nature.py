@@ -104,9 +104,7 @@ def tangled_nature_walk(
     >>> history.catch.shape, history.population.shape
     ((5,), (5,))
     """
-    generations = whole_number(generations, "generations", least=1)
-    if generations > MOST_GENERATIONS:
-        raise MarkovError(f"A run is limited to {MOST_GENERATIONS:,} generations.")
+    generations = whole_number(generations, "generations", least=1, most=MOST_GENERATIONS)
     if not (isinstance(mutation, Real) and 0 <= mutation <= 1):
         raise MarkovError(f"mutation must be a probability, from 0 to 1, not {mutation!r}.")
     rng = random_generator(seed)

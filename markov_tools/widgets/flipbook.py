@@ -11,10 +11,8 @@ from typing import Any
 
 from markov_tools.core.errors import MarkovError
 from markov_tools.widgets.controls import Choice, Control, title_of, values_at
-from markov_tools.widgets.frames import Camera, quick_png, screen_width, small_webp
+from markov_tools.widgets.frames import Camera, small_webp, still_and_html
 
-# The book's Sphinx extension sets this to the folder that it copies into the site.
-FRAMES_FOLDER_VARIABLE = "MARKOV_TOOLS_FRAMES"
 MAX_FRAMES = 200
 
 
@@ -23,41 +21,27 @@ class Flipbook:
 
     def __init__(self, camera: Camera, controls: Sequence[Control], folder: Path) -> None:
         _check_size(controls)
-        self.controls = [control.listed() for control in controls]
-        start = tuple(control.start for control in self.controls)
-        self.still = camera.shoot(values_at(self.controls, start))
-        self.still_printed = camera.printed
-        self.files, self.printed = [], []
+        choices = [control.listed() for control in controls]
+        start = tuple(choice.start for choice in choices)
+        still = camera.shoot(values_at(choices, start))
+        printed, files, texts = camera.printed, [], []
         folder.mkdir(parents=True, exist_ok=True)
         # The last slider varies fastest; the page's script counts in the same order.
-        for position in itertools.product(*(range(control.size) for control in self.controls)):
-            if position == start:
-                picture, printed = self.still, self.still_printed
-            else:
-                picture, printed = camera.shoot(values_at(self.controls, position)), camera.printed
-            frame = small_webp(picture)
-            name = hashlib.sha256(frame).hexdigest()[:16] + ".webp"
-            (folder / name).write_bytes(frame)
-            self.files.append(name)
-            self.printed.append(printed)
+        for position in itertools.product(*(range(choice.size) for choice in choices)):
+            drawn = position == start
+            frame = small_webp(still if drawn else camera.shoot(values_at(choices, position)))
+            texts.append(printed if drawn else camera.printed)
+            files.append(hashlib.sha256(frame).hexdigest()[:16] + ".webp")
+            (folder / files[-1]).write_bytes(frame)
+
+        parts = "".join(map(_labelled_input, choices)) + _printed_text(texts, printed)
+        html = f'<div class="explore-controls" data-frames="{" ".join(files)}">{parts}</div>'
+        settings = ", ".join(f"{title_of(c)} = {c.labels[c.start]}" for c in choices)
+        self._data, self._metadata = still_and_html(still, html)
+        self._data["text/plain"] = f"Sliders set to {settings}. {printed}".strip()
 
     def _repr_mimebundle_(self, **_options: Any) -> tuple[dict[str, Any], dict[str, Any]]:
-        parts = "".join(map(_labelled_input, self.controls))
-        if any(self.printed):
-            lines = max(len(text.splitlines()) for text in self.printed)
-            parts += (
-                f'<samp data-printed="{escape(json.dumps(self.printed))}" '
-                f'style="min-height: {lines}lh">{escape(self.still_printed)}</samp>'
-            )
-        settings = ", ".join(f"{title_of(c)} = {c.labels[c.start]}" for c in self.controls)
-        data = {
-            "image/png": quick_png(self.still),
-            "text/html": (
-                f'<div class="explore-controls" data-frames="{" ".join(self.files)}">{parts}</div>'
-            ),
-            "text/plain": f"Sliders set to {settings}. {self.still_printed}".strip(),
-        }
-        return data, {"image/png": {"width": screen_width(self.still)}}
+        return self._data, self._metadata
 
 
 def _check_size(controls: Sequence[Control]) -> None:
@@ -89,3 +73,9 @@ def _labelled_input(control: Choice) -> str:
             f"{escape(labels[control.start])}</output>"
         )
     return f"<label><span>{title}</span>{field}</label>"
+
+
+def _printed_text(texts: list[str], first: str) -> str:
+    lines = max(len(text.splitlines()) for text in texts)
+    shape = f'data-printed="{escape(json.dumps(texts))}" style="min-height: {lines}lh"'
+    return f"<samp {shape}>{escape(first)}</samp>" if lines else ""

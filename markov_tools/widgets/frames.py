@@ -1,4 +1,4 @@
-"""Turn the figures of a slider into pictures, one a position."""
+"""Turn figures into pictures: the frames of a slider, and the stills of a book build."""
 
 import contextlib
 import io
@@ -16,6 +16,8 @@ from PIL import Image
 
 from markov_tools.core.errors import MarkovError
 
+# A book build sets this to the folder that it copies into the site.
+FRAMES_FOLDER_VARIABLE = "MARKOV_TOOLS_FRAMES"
 DOTS_PER_INCH = 140
 SCREEN_PIXELS_PER_INCH = 110
 MARGIN_INCHES = 0.05
@@ -137,6 +139,12 @@ def _touches_edge(picture: Image.Image) -> bool:
 def screen_width(picture: Image.Image) -> int:
     """The width in CSS pixels at which a picture matches the notebook's other figures."""
     return round(picture.width * SCREEN_PIXELS_PER_INCH / DOTS_PER_INCH)
+
+
+def still_and_html(picture: Image.Image, html: str) -> tuple[dict[str, Any], dict[str, Any]]:
+    """A cell's output in a book build, with its metadata. The page keeps both parts."""
+    data = {"image/png": quick_png(picture), "text/html": html}
+    return data, {"image/png": {"width": screen_width(picture)}}
 
 
 def quick_png(picture: Image.Image) -> bytes:

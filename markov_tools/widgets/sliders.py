@@ -10,8 +10,8 @@ import ipywidgets
 from matplotlib.figure import Figure
 
 from markov_tools.widgets.controls import declare
-from markov_tools.widgets.flipbook import FRAMES_FOLDER_VARIABLE, Flipbook
-from markov_tools.widgets.frames import Camera
+from markov_tools.widgets.flipbook import Flipbook
+from markov_tools.widgets.frames import FRAMES_FOLDER_VARIABLE, Camera
 from markov_tools.widgets.panel import panel
 
 

@@ -53,7 +53,7 @@ def test_with_no_patience_it_keeps_to_a_home_range_but_still_finds_new_ground():
     ("options", "cause"),
     [
         ({"length": 0}, "length"),
-        ({"length": 10**8}, "limited"),
+        ({"length": 10**8}, "limit of 10,000,000"),
         ({"patience": -1}, "patience"),
         ({"seed": "x"}, "seed"),
     ],

@@ -76,7 +76,7 @@ def test_quiet_epochs_are_the_long_stretches_of_one_community():
     ("options", "cause"),
     [
         ({"generations": 0}, "generations"),
-        ({"generations": 10**6}, "limited"),
+        ({"generations": 10**6}, "limit of 200,000"),
         ({"mutation": 1.5}, "probability"),
         ({"mutation": np.nan}, "probability"),
         ({"mutation": "low"}, "probability"),

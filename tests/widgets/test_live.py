@@ -9,7 +9,8 @@ import pytest
 from scipy import sparse
 
 import markov_tools as mt
-from markov_tools.widgets.live import base, scripts
+from markov_tools.widgets.frames import FRAMES_FOLDER_VARIABLE
+from markov_tools.widgets.live import scripts
 
 
 def test_an_edit_comes_back_as_a_chain_with_its_labels_and_time_unit():
@@ -88,7 +89,7 @@ def test_a_bad_assignment_leaves_the_figure_as_it_was():
 
 
 def test_in_a_book_a_figure_is_a_still_and_its_state_with_labels_as_text(monkeypatch):
-    monkeypatch.setenv(base.BOOK_VARIABLE, "1")
+    monkeypatch.setenv(FRAMES_FOLDER_VARIABLE, "1")
     label = '"><b>$x^'
     figure = mt.playground(mt.MarkovChain([[1]], [label]))
     data, _ = figure._repr_mimebundle_()

@@ -11,7 +11,7 @@ from PIL import Image
 
 import markov_tools as mt
 from markov_tools.core.compiled import kernel
-from markov_tools.widgets.flipbook import FRAMES_FOLDER_VARIABLE
+from markov_tools.widgets.frames import FRAMES_FOLDER_VARIABLE
 
 
 def swatch(red=0.0, blue=0.0):

@@ -1,33 +1,22 @@
 """Put the live figures of `markov_tools.live` on the page."""
 
-import os
 import re
 from typing import Any
 
 from docutils import nodes
 from sphinx.application import Sphinx
 
-from markov_tools.widgets.live.base import BOOK_VARIABLE
+from markov_book.sliders import stills_with_html
 from markov_tools.widgets.live.scripts import STYLE, for_page
 
 MOUNT = re.compile(r'<div data-live="(\w+)"')
 
 
-def select_stills(app: Sphinx) -> None:
-    os.environ[BOOK_VARIABLE] = "1"
-
-
 def join_still_and_mount(app: Sphinx, doctree: nodes.document) -> None:
-    """Keep both outputs of the cell. The still is printed, and shows until the script runs."""
-    for mount in list(doctree.findall(nodes.raw)):
-        if MOUNT.match(mount.astext()):
-            bundle = mount.parent.parent
-            still = next(bundle.findall(nodes.image))
-            still["classes"].append("no-scaled-link")
-            mount["classes"] = []  # the theme would paint HTML output light in the dark theme
-            note = nodes.emphasis(text="A still of a figure that is live on the book's website.")
-            parts = still, mount, nodes.paragraph("", "", note)
-            bundle.replace_self(nodes.container("", *parts, classes=["live-figure"]))
+    for bundle, still, mount in stills_with_html(doctree, MOUNT):
+        note = nodes.emphasis(text="A still of a figure that is live on the book's website.")
+        parts = still, mount, nodes.paragraph("", "", note)
+        bundle.replace_self(nodes.container("", *parts, classes=["live-figure"]))
 
 
 def add_scripts(
@@ -46,6 +35,5 @@ def add_scripts(
 
 
 def setup(app: Sphinx) -> None:
-    app.connect("builder-inited", select_stills)
     app.connect("doctree-read", join_still_and_mount)
     app.connect("html-page-context", add_scripts)

@@ -3,13 +3,14 @@
 import os
 import re
 import shutil
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from docutils import nodes
 from sphinx.application import Sphinx
 
-from markov_tools.widgets.flipbook import FRAMES_FOLDER_VARIABLE
+from markov_tools.widgets.frames import FRAMES_FOLDER_VARIABLE
 
 FRAME_LIST = re.compile(r'<div class="explore-controls" data-frames="([^"]*)"')
 
@@ -22,18 +23,24 @@ def select_static_sliders(app: Sphinx) -> None:
     os.environ[FRAMES_FOLDER_VARIABLE] = str(frames_folder(app))
 
 
-def join_still_and_controls(app: Sphinx, doctree: nodes.document) -> None:
-    """Keep both outputs of a slider cell, where MyST-NB would choose one.
+def stills_with_html(
+    doctree: nodes.document, opening: re.Pattern[str]
+) -> Iterator[tuple[nodes.Element, nodes.image, nodes.raw]]:
+    """Each output whose HTML opens like this, with its two parts, of which MyST-NB would keep one.
 
     The still is an ordinary image, so it has alt text, is printed, and shows without scripts.
     """
-    for controls in list(doctree.findall(nodes.raw)):
-        if not FRAME_LIST.match(controls.astext()):
-            continue
-        bundle = controls.parent.parent
-        still = next(bundle.findall(nodes.image))
-        still["classes"].append("no-scaled-link")
-        controls["classes"] = []  # the theme would paint HTML output light in the dark theme
+    for html in list(doctree.findall(nodes.raw)):
+        if opening.match(html.astext()):
+            bundle = html.parent.parent
+            still = next(bundle.findall(nodes.image))
+            still["classes"].append("no-scaled-link")
+            html["classes"] = []  # the theme would paint HTML output light in the dark theme
+            yield bundle, still, html
+
+
+def join_still_and_controls(app: Sphinx, doctree: nodes.document) -> None:
+    for bundle, still, controls in stills_with_html(doctree, FRAME_LIST):
         values = next(bundle.findall(nodes.literal_block)).astext()
         note = nodes.paragraph("", "", nodes.emphasis(text=values))
         in_print = nodes.container("", note, classes=["explore-still-note"])

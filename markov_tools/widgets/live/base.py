@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from html import escape
 from numbers import Real
 from typing import Any, cast
@@ -11,15 +11,12 @@ import matplotlib.pyplot as plt
 from anywidget import AnyWidget
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from traitlets import TraitType
+from traitlets import Bool, TraitType
 
 from markov_tools.core.errors import MarkovError, whole_number
 from markov_tools.plots.style import WIDTH
-from markov_tools.widgets.frames import Camera, quick_png, screen_width
+from markov_tools.widgets.frames import FRAMES_FOLDER_VARIABLE, Camera, still_and_html
 from markov_tools.widgets.live.scripts import STYLE
-
-# The book's Sphinx extension sets this.
-BOOK_VARIABLE = "MARKOV_TOOLS_BOOK"
 
 
 class Setting(TraitType[Any, Any]):
@@ -45,6 +42,18 @@ def number(least: float, most: float, whole: bool = False) -> Setting:
     return Setting(check)
 
 
+def one_of(options: Iterable[object]) -> Setting:
+    """A setting that takes one of these values."""
+    allowed = list(options)
+
+    def check(value: object, name: str) -> object:
+        if value not in allowed:
+            raise MarkovError(f"{name} must be one of {allowed}, not {value!r}.")
+        return allowed[allowed.index(value)]
+
+    return Setting(check)
+
+
 def panels(count: int, height: float = 3.0) -> list[Axes]:
     """A row of axes for a still."""
     figure = plt.figure(figsize=(WIDTH, height), layout="constrained")
@@ -61,21 +70,25 @@ class LiveFigure(AnyWidget):
         raise NotImplementedError
 
     def open(self) -> None:
-        if BOOK_VARIABLE not in os.environ:  # or every page would store its widgets too
+        if FRAMES_FOLDER_VARIABLE not in os.environ:  # or every page would store its widgets too
             super().open()
 
     def __repr__(self) -> str:
         return f"<live figure {type(self).__name__}: run this cell in Jupyter to see it>"
 
     def _repr_mimebundle_(self, **options: Any) -> Any:
-        if BOOK_VARIABLE not in os.environ:
+        if FRAMES_FOLDER_VARIABLE not in os.environ:
             return super()._repr_mimebundle_(**options)
         plumbing = {*AnyWidget.class_trait_names(), "_esm", "_css", "_anywidget_id"}
         state = self.get_state([key for key in self.keys if key not in plumbing])
         text = escape(json.dumps(state, separators=(",", ":"), allow_nan=False))
         picture = Camera(lambda: cast(Figure, self.still().figure)).shoot({})
-        data = {
-            "image/png": quick_png(picture),
-            "text/html": f'<div data-live="{type(self).__name__}" data-state="{text}"></div>',
-        }
-        return data, {"image/png": {"width": screen_width(picture)}}
+        html = f'<div data-live="{type(self).__name__}" data-state="{text}"></div>'
+        return still_and_html(picture, html)
+
+
+class Moving(LiveFigure):
+    """A live figure with a walker, which takes ``speed`` steps a second while ``playing``."""
+
+    speed = number(0.5, 10_000)
+    playing = Bool(False).tag(sync=True)

@@ -15,7 +15,7 @@ from markov_tools.models import JUMPS, chutes_and_ladders
 from markov_tools.plots.canvas import as_text, axes_or_new
 from markov_tools.theory.chain import ChainLike, MarkovChain, as_chain
 from markov_tools.theory.hitting import hitting_times
-from markov_tools.widgets.live.base import LiveFigure, Setting, number
+from markov_tools.widgets.live.base import LiveFigure, Moving, Setting, number
 from markov_tools.widgets.live.scripts import for_notebook
 
 MOST_STATES = 10  # as in js/sharing.js
@@ -54,7 +54,7 @@ def _chain_from_json(edited: dict[str, Any], widget: Any) -> MarkovChain:
     return MarkovChain(edited["P"], labels, old.lag, old._unit)
 
 
-class playground(LiveFigure):
+class playground(Moving):
     """Edit a chain by its matrix or its arrows, and watch a walker on it.
 
     Parameters
@@ -80,12 +80,10 @@ class playground(LiveFigure):
 
     _esm = for_notebook("playground")
     chain = _small_chain(1, MOST_STATES)
-    speed = number(0.5, 10_000)
-    playing = Bool(True).tag(sync=True)
     visits: "List[int]" = List().tag(sync=True)
 
     def __init__(self, chain: ChainLike | None = None, speed: float = 2) -> None:
-        super().__init__(chain=WEATHER if chain is None else chain, speed=speed)
+        super().__init__(chain=WEATHER if chain is None else chain, speed=speed, playing=True)
 
     def still(self) -> Axes:
         return plots.diagram(self.chain)
@@ -129,8 +127,6 @@ class triangle(LiveFigure):
 
 
 def _fitting_jumps(jumps: Mapping[int, int], name: str) -> dict[int, int]:
-    if not isinstance(jumps, Mapping):
-        raise MarkovError("jumps must say where each jump leads, as in {4: 14, 16: 6}.")
     chutes_and_ladders(jumps)  # names any jump that does not fit
     return {int(start): int(end) for start, end in jumps.items()}
 
@@ -167,5 +163,4 @@ class board(LiveFigure):
 
     def still(self) -> Axes:
         turns = hitting_times(self.chain, [100])
-        ax = plots.board(self.jumps, turns, label="mean turns left", vmin=0)
-        return ax
+        return plots.board(self.jumps, turns, label="mean turns left", vmin=0)

@@ -5,7 +5,6 @@ each module becomes a function that returns its exports.
 """
 
 import re
-from graphlib import TopologicalSorter
 from pathlib import Path
 
 FOLDER = Path(__file__).parent / "js"
@@ -16,15 +15,19 @@ EXPORT = re.compile(r"^export ((?:const|function) (\w+))", re.MULTILINE)
 
 def joined(*names: str) -> str:
     """A script that defines ``NAME_js`` for each module named, and for each that they need."""
-    sources = {file.stem: file.read_text(encoding="utf-8") for file in FOLDER.glob("*.js")}
-    needs: dict[str, list[str]] = {}
-    waiting = list(names)
-    while waiting:
-        name = waiting.pop()
-        needs[name] = [module for _, module in IMPORT.findall(sources[name])]
-        waiting += needs[name]
-    order = TopologicalSorter(needs).static_order()
-    return "".join(_as_function(name, sources[name]) for name in order)
+    functions: dict[str, str] = {}
+
+    def add(name: str) -> None:
+        source = (FOLDER / f"{name}.js").read_text(encoding="utf-8")
+        for _, module in IMPORT.findall(source):
+            add(module)
+        exports = ", ".join(exported for _, exported in EXPORT.findall(source))
+        body = EXPORT.sub(r"\1", IMPORT.sub(r"const \1 = \2_js;", source))
+        functions[name] = f"const {name}_js = (() => {{\n{body}return {{ {exports} }};\n}})();\n\n"
+
+    for name in names:
+        add(name)
+    return "".join(functions.values())
 
 
 def for_notebook(name: str) -> str:
@@ -34,9 +37,3 @@ def for_notebook(name: str) -> str:
 def for_page(name: str) -> str:
     mount = f'page_js.mount("{name}", {name}_js.render);'
     return f'"use strict";\n{{\n{joined("page", name)}{mount}\n}}\n'
-
-
-def _as_function(name: str, source: str) -> str:
-    exports = ", ".join(exported for _, exported in EXPORT.findall(source))
-    body = EXPORT.sub(r"\1", IMPORT.sub(r"const \1 = \2_js;", source))
-    return f"const {name}_js = (() => {{\n{body}return {{ {exports} }};\n}})();\n\n"

@@ -7,7 +7,7 @@ import traitlets
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 from scipy import sparse
-from traitlets import Bool, Dict, List, validate
+from traitlets import Dict, List, validate
 
 from markov_tools import models, plots
 from markov_tools.core.errors import MarkovError
@@ -17,7 +17,7 @@ from markov_tools.theory.phases import phases
 from markov_tools.theory.simulation import simulate
 from markov_tools.theory.spectrum import observable_representation
 from markov_tools.theory.stationary import stationary
-from markov_tools.widgets.live.base import LiveFigure, Setting, number, panels
+from markov_tools.widgets.live.base import Moving, Setting, number, one_of, panels
 from markov_tools.widgets.live.scripts import for_notebook
 
 MOST_SITES = 2_500
@@ -42,7 +42,7 @@ def _heights(potential: ArrayLike, name: str) -> list[float]:
     return heights.astype(float).tolist()
 
 
-class metropolis(LiveFigure):
+class metropolis(Moving):
     """Set the temperature and step size of a Metropolis walker, and watch its histogram form.
 
     Parameters
@@ -70,8 +70,6 @@ class metropolis(LiveFigure):
     potential = Setting(_heights)
     temperature = number(0.05, 5)
     reach = number(1, 200, whole=True)
-    speed = number(0.5, 10_000)
-    playing = Bool(False).tag(sync=True)
     visits: "List[int]" = List().tag(sync=True)
 
     def __init__(
@@ -105,7 +103,7 @@ class metropolis(LiveFigure):
         return left
 
 
-class wells(LiveFigure):
+class wells(Moving):
     """Follow a walker on a landscape and, at once, in its observable representation.
 
     Parameters
@@ -128,11 +126,9 @@ class wells(LiveFigure):
 
     _esm = for_notebook("wells")
     _sites = Dict().tag(sync=True)
-    site = traitlets.Any().tag(sync=True)
+    site = traitlets.Any(None).tag(sync=True)
     azimuth = number(-360, 360)
     elevation = number(-90, 90)
-    speed = number(0.5, 10_000)
-    playing = Bool(True).tag(sync=True)
 
     def __init__(
         self, terrain: models.Landscape | None = None, azimuth: float = 20, elevation: float = 12
@@ -155,7 +151,9 @@ class wells(LiveFigure):
             "chances": [[float(f"{p:.6g}") for p in row] for row in rows.data],
             "minima": list(terrain.minima),
         }
-        super().__init__(_sites=sites, site=None, azimuth=azimuth, elevation=elevation, speed=300)
+        super().__init__(
+            _sites=sites, azimuth=azimuth, elevation=elevation, speed=300, playing=True
+        )
 
     @validate("site")
     def _check_site(self, proposal: Any) -> int | None:
@@ -168,19 +166,7 @@ class wells(LiveFigure):
         return left
 
 
-def _ring_size(size: int, name: str) -> int:
-    if size not in range(4, 25, 4):
-        raise MarkovError(f"size must be 4, 8, 12, 16, 20 or 24, not {size!r}.")
-    return int(size)
-
-
-def _known_rule(rule: str, name: str) -> str:
-    if rule not in list(RULES):
-        raise MarkovError(f"rule must be one of {list(RULES)}, not {rule!r}.")
-    return rule
-
-
-class coupling(LiveFigure):
+class coupling(Moving):
     """Race two walkers from opposite sides of a ring until they meet.
 
     Each alone is the lazy walk ``models.ring(size, 0.25, 0.25)``. The chance that they have not
@@ -207,10 +193,8 @@ class coupling(LiveFigure):
 
     _esm = for_notebook("coupling")
     _rules = Dict().tag(sync=True)
-    size = Setting(_ring_size)
-    rule = Setting(_known_rule)
-    speed = number(0.5, 10_000)
-    playing = Bool(False).tag(sync=True)
+    size = one_of(range(4, 25, 4))
+    rule = one_of(RULES)
     meetings: "List[int | None]" = List().tag(sync=True)
 
     def __init__(self, size: int = 12, rule: str = "independent") -> None:
