@@ -77,7 +77,7 @@ def varied_counts(
 
 
 def has_odd_block(table: csr_array) -> bool:
-    """Whether one block makes most of the noise in some common kind of step."""
+    """Whether one block makes most of the noise in some column that is not rare."""
     totals = table.sum(axis=0)
     common = np.flatnonzero(totals >= 0.01 * totals.sum())
     excess = table[:, common].toarray() - np.outer(table.sum(axis=1), totals[common] / totals.sum())

@@ -178,9 +178,8 @@ def interval(
     True
     """
     resampling.check_probability(level, "level", 0.95)
-    number, most = max(200, round(10 / (1 - level))), 1_000
-    if replicates is not None:
-        number = most = whole_number(replicates, "replicates", round(2 / (1 - level)))
+    number = max(200, round(10 / (1 - level))) if replicates is None else replicates
+    number = whole_number(number, "replicates", round(2 / (1 - level)))
     if not (callable(statistic) and (fit is None or callable(fit))):
         raise MarkovError(
             "statistic must be a function of a chain, such as mt.stationary, and fit a function of "
@@ -208,16 +207,20 @@ def interval(
     unseen = Unseen(model, allowed, level) if counted else None
 
     # Vary it.
+    notes: tuple[str, ...] = ()
     if data is not None and unseen:
-        varied = resampling.recounted(unseen.refit, data, model.counts, number, level, rng, most)
-        varied = varied._replace(notes=(*fitting_notes(model), *varied.notes))
+        vary = partial(resampling.recounted, unseen.refit, data, model.counts)
+        notes = fitting_notes(model)
     elif hasattr(model, "replicates"):
-        varied = model.replicates(number, level, rng)
+        vary = model.replicates
     elif options.get("burn_in"):
         raise MarkovError("With this fit, burn_in would cut every block. Cut the paths first.")
     else:
-        varied = resampling.redrawn(estimator, paths, weights, number, level, rng)
-    return _measure(statistic, model, varied, unseen, varied.number or number, level)
+        vary = partial(resampling.redrawn, estimator, paths, weights)
+    if (varied := vary(number, level, rng)).wants_more and replicates is None:
+        varied = vary(number := max(number, 1_000), level, rng)
+    varied = varied._replace(notes=(*notes, *varied.notes))
+    return _measure(statistic, model, varied, unseen, number, level)
 
 
 def _looped_paths(model: Any, paths: Paths, burn_in: int) -> Coded | None:

@@ -11,7 +11,7 @@ from markov_tools.core.errors import MarkovError
 from markov_tools.core.options import option
 from markov_tools.core.storage import MOST_DENSE_STATES, Matrix, assemble, diagonal_matrix, freeze
 from markov_tools.core.wording import listing
-from markov_tools.engines.bootstrap import stretched
+from markov_tools.engines.bootstrap import has_odd_block, stretched
 from markov_tools.inference.rates_fitting import Fit, FromJumps
 from markov_tools.inference.rates_problem import Pair, Problem, pose
 from markov_tools.inference.resampling import Replicates, reweighted
@@ -58,7 +58,10 @@ class RateEstimate(ContinuousChain):
         """How `interval` varies this fit."""
         problem, best = self._problem, self._fit
         method, weights, blocks = problem.method, problem.weights, _blocks(problem.paths)
-        shape = method.unmoved_noise(weights, blocks) if isinstance(method, FromJumps) else None
+        shape, odd = None, False
+        if isinstance(method, FromJumps):
+            shape, several = method.unmoved_noise(weights, blocks), np.ptp(problem.paths) > 0
+            odd = several and has_odd_block(method.times_by_block(weights, blocks))
 
         def refit(draw: np.ndarray | Fit) -> RateEstimate:
             if isinstance(draw, Fit):
@@ -72,7 +75,7 @@ class RateEstimate(ContinuousChain):
 
         varied = reweighted(refit, np.bincount(blocks, weights), number, level, rng)
         probes = method.probes(weights, best, level)
-        return varied._replace(probes=probes, notes=self.notes + varied.notes)
+        return varied._replace(probes=probes, notes=self.notes + varied.notes, wants_more=odd)
 
     def _pairs(self, chosen: np.ndarray | slice) -> tuple[Pair, ...]:
         tails, heads = self._problem.method.tails[chosen], self._problem.method.heads[chosen]

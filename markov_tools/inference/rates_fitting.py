@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 import scipy
+from scipy.sparse import csr_array
 
 from markov_tools.core.errors import MarkovError
 from markov_tools.core.options import option
@@ -64,12 +65,15 @@ class FromJumps:
             if jumps[k] < _FEW_JUMPS and times[k] > 0:
                 yield best.with_rate(k, most[k] / times[k])
 
+    def times_by_block(self, weights: np.ndarray, blocks: np.ndarray) -> csr_array:
+        """The time that each block spends in each state."""
+        return csr_array((weights * self.length, (blocks, self.source)), (blocks.max() + 1, self.n))
+
     def unmoved_noise(self, weights: np.ndarray, blocks: np.ndarray) -> np.ndarray:
         """Weights cannot move the rates of a state seen in one block. The gamma shapes that do."""
         jumps, times = self.totals(weights)
-        shape = self.n, blocks.max() + 1
-        by_block = scipy.sparse.csr_array((weights * self.length, (self.source, blocks)), shape)
-        crowding = by_block.power(2).sum(axis=1)[self.tails] / np.where(times > 0, times, 1) ** 2
+        squares = self.times_by_block(weights, blocks).power(2).sum(axis=0)
+        crowding = squares[self.tails] / np.where(times > 0, times, 1) ** 2
         even = ((np.bincount(blocks, weights) / weights.sum()) ** 2).sum()
         return np.maximum(jumps, 1) / np.maximum(crowding - even, 1e-9)
 

@@ -49,8 +49,9 @@ class Replicates(NamedTuple):
         More draws, which are not random, and whose statistics the limits must cover too.
     blind
         Nothing is known of the model, so a value that never varies may still be uncertain.
-    number
-        Of the draws, if there are more than were asked for.
+    wants_more
+        By default there should be more draws: they cost little, or one odd subject gives them a
+        long tail, in which the last few would set the limit.
     """
 
     refit: Callable[[Any], Any]
@@ -60,7 +61,7 @@ class Replicates(NamedTuple):
     notes: tuple[str, ...] = ()
     probes: Iterable[Any] = ()
     blind: bool = False
-    number: int = 0
+    wants_more: bool = False
 
 
 def reweighted(
@@ -90,28 +91,22 @@ def recounted(
     number: int,
     level: float,
     rng: np.random.Generator,
-    most: int = 0,
 ) -> Replicates:
-    """Replicates of a fit that takes counts: of whole paths if there are several, else of time.
-
-    There are `most` of them for one small table, where they cost little, and where one odd path
-    gives them a long tail, whose limit the last few replicates would otherwise set.
-    """
+    """Replicates of a fit that takes counts: of whole paths if there are several, else of time."""
     blocks = None if isinstance(data, Coded) and len(data.bounds) == 2 else by_path(data, counts)
     if blocks is None or (isinstance(data, Coded) and len(blocks.noise) < 2):
         stretches = min(MOST_BLOCKS, isqrt(round(counts.total / counts.grain)))
-        blocks = by_time(data, counts, max(stretches, 1))
+        blocks, more = by_time(data, counts, max(stretches, 1)), False
         if len(blocks.noise) < FEWEST_BLOCKS:
             return Replicates(refit, (), len(blocks.noise), notes=(TOO_FEW,))
-        most = number  # No stretch of time is an odd path.
+    else:
+        more = bootstrap.has_odd_block(blocks.table) if len(blocks.noise) > 1 else len(counts) <= 20
     single, (rows, columns, values) = len(blocks.noise) == 1, counts.pairs
-    if most > number and ((single and len(counts) <= 20) or bootstrap.has_odd_block(blocks.table)):
-        number = most
     stretch = 1 if single else bootstrap.widening(blocks.shares, level, blocks.noise)
     factors = bootstrap.varied_counts(blocks.table, rows, counts.grain, stretch, number, rng)
     draws = ((rows, columns, values * factor) for factor in factors)
     notes = (ONE_TABLE,) * single
-    return Replicates(refit, draws, len(blocks.noise), stretch, notes, number=number)
+    return Replicates(refit, draws, len(blocks.noise), stretch, notes, wants_more=more)
 
 
 def redrawn(

@@ -39,6 +39,13 @@ def test_subjects_who_differ_widen_the_interval():
     assert (unlike.high / unlike.low)[0, 1] > (alike.high / alike.low)[0, 1] ** 2
 
 
+def test_one_odd_subject_does_not_leave_a_limit_to_the_seed():
+    # One of these nights is 44% N1. With 200 replicates, this limit ranges from 0.14 to 0.18.
+    nights = [mt.Jumps(range(len(night)), night) for night in mt.datasets.sleep()]
+    highs = [mt.interval(nights, mt.stationary, seed=seed).high[0] for seed in range(4)]
+    assert highs == pytest.approx([0.163] * 4, abs=0.015)
+
+
 def test_visits_cover_the_likelihood_limit_of_a_jump_never_seen():
     records = [mt.Visits([0, 2], "aa")] * 50
     found = mt.interval(records, rates, seed=0, allowed=[("a", "b")])
