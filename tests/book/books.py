@@ -27,6 +27,16 @@ FEATURES = f"""{FRONT_MATTER}# Distributions
 See Exercise
 1.1, *Problems 1.1 and 2.1*, [Exercise 1.1](01-weather.md), `Exercise 1.1` and Exercise 9.9.
 
+A formula ($x$) keeps its marks, as do $y$, $z$ and $w$.
+
+```{{code-cell}} ipython3
+import time
+
+print("one line,", end=" ")
+time.sleep(0.5)
+print("slowly")
+```
+
 ```{{code-cell}} ipython3
 import matplotlib.pyplot as plt
 

@@ -31,6 +31,18 @@ def test_a_solution_is_folded_with_its_prose_code_and_output(book):
     assert "Where next" not in solution
 
 
+def test_a_slow_cell_prints_its_lines_whole(book):
+    assert (
+        read_page(book, "02-distributions").select_one(".stream").text.strip() == "one line, slowly"
+    )
+
+
+def test_a_formula_stays_with_its_punctuation(book):
+    bound = read_page(book, "02-distributions").select(".unbroken")
+    assert [part.text for part in bound] == [r"(\(x\))", r"\(y\),", r"\(w\)."]
+    assert bound[0].parent.text.startswith(r"A formula (\(x\)) keeps its marks, as do \(y\), \(z")
+
+
 def test_the_notebook_spells_out_numbers_references_and_captions(book):
     notebook = nbformat.read(book / "_build/html/notebooks/01-weather.ipynb", 4)
     text = "\n".join(cell.source for cell in notebook.cells if cell.cell_type == "markdown")

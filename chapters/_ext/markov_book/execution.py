@@ -17,6 +17,9 @@ KERNEL_CONFIG = """\
 c.InlineBackend.figure_formats = {"retina"}
 c.IPKernelApp.log_level = "ERROR"
 c.HistoryManager.enabled = False
+# MyST-NB ends a line wherever the kernel happened to flush, so send printed text in one piece.
+from ipykernel.iostream import OutStream
+OutStream.flush_interval = 3600
 """
 
 
