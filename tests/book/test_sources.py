@@ -137,6 +137,13 @@ def test_figures_have_a_caption_and_alt_text(page):
 
 
 @each_notebook
+def test_code_that_is_shown_fits_the_page(page):
+    for cell in cells(page, "code"):
+        if "hide-input" not in cell.metadata.get("tags", []):
+            assert [line for line in cell.source.splitlines() if len(line) > 82] == []
+
+
+@each_notebook
 def test_only_syntax_that_converts_to_a_plain_notebook_is_used(page):
     text = prose(page)
     assert set(re.findall(r"\{([a-z:]+)\}`", text)) <= ROLES
