@@ -12,13 +12,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from markov_tools.core.errors import MarkovError, positive_number, whole_number
-from markov_tools.core.paths import Paths, encode
+from markov_tools.core.paths import Coded, Paths, encode
 from markov_tools.core.seeds import Seed, random_generator
 from markov_tools.engines.flipping import distances, flipped, random_signs, rank
 from markov_tools.inference.blocks import FEWEST_BLOCKS
+from markov_tools.inference.counts import Counts, count
 from markov_tools.inference.residuals import agreement, block_agreement, ratio, residuals
 from markov_tools.inference.verdicts import SIGNIFICANT, Verdict
-from markov_tools.inference.windows import Timeline, equal_windows, timeline
+from markov_tools.inference.windows import equal_windows, tally
 
 FLIPS, MOST_WINDOWS = 1_999, 100
 _STRETCHES, _BUNDLES = 24, 64  # Blocks in one long path, and in a panel of short ones.
@@ -143,17 +144,24 @@ def homogeneity_test(
         raise MarkovError(f"windows can be at most {MOST_WINDOWS}, not {windows:,}.")
     if period is not None and positive_number(period, "period") < 2:
         raise MarkovError(f"period is a number of samples, and must be at least 2, not {period}.")
-    steps, rng = timeline(encode(paths, states, burn_in, weights), lag), random_generator(seed)
-    counts, time = steps.counts, steps.time + burn_in
+    coded, rng = encode(paths, states, burn_in, weights), random_generator(seed)
+    counts = count(coded, lag)
     if period is None:
-        bounds = equal_windows(time, windows)
+        bounds = burn_in + equal_windows(coded, counts.lag, windows)
+        turns = bounds[:-1]
     else:
-        time, bounds = time % period, np.linspace(0, period, min(windows, int(period)) + 1)
-    piece, owner = _pieces(steps.lengths)
-    block = piece // _PIECES
-    kinds, taken, chances = steps.tally(block, bounds[1:].searchsorted(time, side="right"))
+        bounds = np.linspace(0, period, min(windows, int(period)) + 1)
+        cycles = np.arange(0, burn_in + np.diff(coded.bounds).max(), period)
+        turns = np.ceil(np.add.outer(cycles, bounds[:-1]).ravel()).astype(int)
+    steps = coded.step_starts(counts.lag)
+    firsts, pieces, owner = _pieces(steps, coded.steps(counts.lag))
+    turns = (turns - burn_in).clip(0)
+    kinds, taken, chances = tally(coded, counts, firsts, pieces // _PIECES, turns, len(bounds) - 1)
     products, misfit = _window_scores(taken, chances, owner)
-    if reason := _shortage(steps, period, taken, chances, owner, products):
+    reason = _shortage(counts, len(steps), taken, chances, owner, products)
+    if period and owner.min() == owner.max() >= 0 and steps[-1] - steps[0] < 1.5 * period:
+        reason = "the path hardly repeats its period, so seasons would look like drift"
+    if reason:
         return Change.cannot_tell(reason, states=counts.states, bounds=bounds)
 
     change = max(products.sum(), 0)
@@ -187,7 +195,7 @@ def homogeneity_test(
     )
     if pvalue > SIGNIFICANT or not drift:
         return found
-    if owner.max() >= 0 and change < _STANDS_OUT * _wandering(steps, piece, owner):
+    if owner.max() >= 0 and change < _STANDS_OUT * _wandering(coded, counts, firsts, pieces, owner):
         doubt = f"Cannot tell: {_WANDERING}."
         return replace(found, conclusion="cannot tell", verdict=doubt, pvalue=np.nan)
     return replace(found, notes=(_SORTING,) * pooled)
@@ -199,21 +207,22 @@ def _span(bounds: np.ndarray, window: int, step: float = 1) -> str:
     return f"{abs(first):,.10g}" + f" to {last:,.10g}" * bool(last > first)
 
 
-def _pieces(lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each step's piece, of which a block has four; and the long path that owns each block, or -1.
+def _pieces(starts: np.ndarray, lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Where each piece starts, its number, and the long path that owns each block of four, or -1.
 
     A path with over an eighth of the steps is cut into stretches. The others stay whole.
+    The steps begin at the samples `starts`, and `lengths` counts those of each path.
     """
-    long = lengths * FEWEST_BLOCKS > lengths.sum()
-    short, stops = (lengths > 0) & ~long, lengths.cumsum()
-    piece = ((short.cumsum() - 1) % _BUNDLES * _PIECES).repeat(lengths)
-    owner = [-1] * min(short.sum(), _BUNDLES)
+    long, before = lengths * FEWEST_BLOCKS > len(starts), lengths.cumsum() - lengths
+    ranks = before[(lengths > 0) & ~long]
+    pieces, owner = np.arange(len(ranks)) % _BUNDLES * _PIECES, [-1] * min(len(ranks), _BUNDLES)
     for path, length in zip(np.flatnonzero(long), lengths[long], strict=True):
-        number = min(max(FEWEST_BLOCKS, round(_STRETCHES * length / len(piece))), length)
-        own = np.arange(length) * (number * _PIECES) // length
-        piece[stops[path] - length : stops[path]] = len(owner) * _PIECES + own
-        owner += [path] * number
-    return piece, np.array(owner)
+        number = min(max(FEWEST_BLOCKS, round(_STRETCHES * length / len(starts))), length)
+        own = np.arange(number * _PIECES)
+        ranks = np.append(ranks, before[path] + (-(-own * length // len(own))).clip(max=length - 1))
+        pieces, owner = np.append(pieces, len(owner) * _PIECES + own), owner + [path] * number
+    order = ranks.argsort(kind="stable")
+    return starts[ranks[order]], pieces[order], np.array(owner)
 
 
 def _window_scores(
@@ -238,16 +247,19 @@ def _window_scores(
     return products, scores.sum(axis=0) ** 2 - (scores**2).sum(axis=0)
 
 
-def _wandering(steps: Timeline, piece: np.ndarray, owner: np.ndarray) -> float:
+def _wandering(
+    coded: Coded, counts: Counts, firsts: np.ndarray, pieces: np.ndarray, owner: np.ndarray
+) -> float:
     """The misfit of the long paths that two jumps in each cannot explain; 0 if noise can.
 
     Two jumps take up most of a drift, a step or one episode. Slow memory goes on between them, and
     makes nearby pieces agree.
     """
-    _, *tallies = steps.tally(piece // _PIECES, piece % _PIECES)
+    _, *tallies = tally(coded, counts, firsts, pieces, np.array([0]), 1)
     terms = []
     for path in np.unique(owner[owner >= 0]):
-        taken, chances = (np.vstack(part[owner == path]) for part in tallies)
+        own = np.flatnonzero(owner.repeat(_PIECES) == path)
+        taken, chances = (part[own, 0] for part in tallies)
         scale, cuts = np.sqrt(np.maximum(taken.sum(axis=0), 1)), {0, len(taken)}
         for _ in range(3):  # Fit 0, 1 and 2 jumps. Each goes where the residuals have piled up.
             parts = [(taken[a:b], chances[a:b]) for a, b in pairwise(sorted(cuts))]
@@ -260,21 +272,19 @@ def _wandering(steps: Timeline, piece: np.ndarray, owner: np.ndarray) -> float:
 
 
 def _shortage(
-    steps: Timeline,
-    period: float | None,
+    counts: Counts,
+    steps: int,
     taken: np.ndarray,
     chances: np.ndarray,
     owner: np.ndarray,
     products: np.ndarray,
 ) -> str:
-    """Why these data cannot be tested, if they cannot."""
-    if period and np.count_nonzero(steps.lengths) == 1 and np.ptp(steps.time) < 1.5 * period:
-        return "the path hardly repeats its period, so seasons would look like drift"
+    """Why these data are too few to test, if they are."""
     seen = chances.sum(axis=0)
     elsewhere = 1 - ratio(seen.max(axis=0), seen.sum(axis=0))
-    if taken.sum(axis=(0, 1)) @ elsewhere < _FEWEST_MOVES * steps.counts.lag:
+    if taken.sum(axis=(0, 1)) @ elsewhere < _FEWEST_MOVES * counts.lag:
         return "too few moves start from states that more than one window visits"
-    if owner.max() >= 0 and len(steps.time) < _FEWEST_STEPS * steps.counts.lag:
+    if owner.max() >= 0 and steps < _FEWEST_STEPS * counts.lag:
         return "there are too few steps to measure the noise"
     if 0 < products.any(axis=1).sum() < FEWEST_BLOCKS:
         return "too few paths, or parts of a path, have moves to compare"

@@ -6,9 +6,10 @@ from markov_tools.core.paths import GAP, Paths, encode
 from markov_tools.core.seeds import Seed, random_generator
 from markov_tools.engines.flipping import distances, random_signs, rank
 from markov_tools.inference.blocks import effective_number
+from markov_tools.inference.counts import count
 from markov_tools.inference.residuals import ratio, residuals
 from markov_tools.inference.verdicts import SIGNIFICANT, Verdict
-from markov_tools.inference.windows import equal_windows, timeline
+from markov_tools.inference.windows import equal_windows, tally
 
 _FLIPS, _WINDOWS, _MOST_SUBJECTS, _FEWEST_MOVES = 499, 16, 500, 50
 _KEPT = 0.6  # The share of a subject's agreement with itself that must outlast distance.
@@ -26,15 +27,14 @@ def subjects_test(paths: Paths, seed: Seed = None, *, lag: int = 1) -> Verdict:
     quarter to a half of the paths' length, and for most of that to remain beyond that.
     """
     coded = encode(paths)
-    stepped = np.flatnonzero(coded.steps(lag))
-    kept = np.isin(
-        range(len(coded.bounds) - 1), stepped[:: 1 + (len(stepped) - 1) // _MOST_SUBJECTS or 1]
-    )
-    codes = np.where(kept.repeat(np.diff(coded.bounds)), coded.codes, GAP)
-    steps = timeline(coded._replace(codes=codes), lag)
-    lengths, time = steps.lengths[kept], steps.time // lag
-    window = equal_windows(time, _WINDOWS).searchsorted(time, side="right") - 1
-    _, taken, chances = steps.tally(np.arange(len(lengths)).repeat(lengths), window)
+    lag = count(coded, lag).lag
+    lengths = coded.steps(lag)
+    chosen = np.flatnonzero(lengths)[:: -(-np.count_nonzero(lengths) // _MOST_SUBJECTS)]
+    kept = np.isin(np.arange(len(lengths)), chosen).repeat(np.diff(coded.bounds))
+    coded, lengths = coded._replace(codes=np.where(kept, coded.codes, GAP)), lengths[chosen]
+    turns = equal_windows(coded, lag, _WINDOWS, tick=lag)[:-1]
+    blocks = coded.bounds[chosen], np.arange(len(chosen))
+    _, taken, chances = tally(coded, count(coded, lag), *blocks, turns, len(turns))
     excess = residuals(taken, chances)  # Each window has its own matrix, so drift does not count.
     excess = ratio(excess, np.sqrt((excess**2).sum(axis=(0, 1))))
     products, apart = excess @ excess.transpose(0, 2, 1), distances(taken.shape[1])

@@ -1,4 +1,4 @@
-"""Cutting time into *windows*, and counting the moves that each block makes in each."""
+"""Cutting time, the position in each path, into *windows*, and counting the moves in each."""
 
 from typing import NamedTuple
 
@@ -7,42 +7,45 @@ import numpy as np
 from markov_tools.core.paths import Coded
 from markov_tools.engines.flipping import marks
 from markov_tools.inference.blocks import between
-from markov_tools.inference.counts import Counts, count
+from markov_tools.inference.counts import Counts
 from markov_tools.inference.residuals import commonest_moves
 
 
 class Timeline(NamedTuple):
-    """For each step, where it starts and its time in its path; for each path, its steps."""
+    """Paths in blocks: the block ``blocks[k]`` runs on from the sample ``firsts[k]``."""
 
     coded: Coded
     counts: Counts
-    starts: np.ndarray
-    time: np.ndarray
-    lengths: np.ndarray
+    firsts: np.ndarray
+    blocks: np.ndarray
 
-    def tally(self, block: np.ndarray, window: np.ndarray) -> tuple[np.ndarray, ...]:
-        """`commonest_moves` by block, window and move, given each step's block and window."""
-        shape = block.max() + 1, window.max() + 1
-        runs = np.flatnonzero(
-            np.append(True, (block[1:] != block[:-1]) | (window[1:] != window[:-1]))
-        )
-        cuts = np.append(self.starts[runs], len(self.coded.codes))
-        cells = marks(block[runs] * shape[1] + window[runs], shape[0] * shape[1]).T.tocsr()
-        table = cells @ between(cuts, self.coded, self.counts).table
-        table *= len(self.starts) / self.counts.total  # The scale of the weights means nothing.
-        kinds, taken, chances = commonest_moves(table, self.counts)
-        return kinds, taken.reshape(*shape, len(kinds)), chances.reshape(*shape, len(kinds))
-
-
-def timeline(coded: Coded, lag: int) -> Timeline:
-    counts = count(coded, lag)
-    starts, lengths = coded.step_starts(counts.lag), coded.steps(counts.lag)
-    return Timeline(coded, counts, starts, starts - coded.bounds[:-1].repeat(lengths), lengths)
+    def tally(self, turns: np.ndarray, windows: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """`commonest_moves` by block, window and move. The windows take turns at these times."""
+        coded, counts, firsts, blocks = self
+        reached = turns.searchsorted(np.diff(coded.bounds))
+        turn = np.arange(reached.sum()) - (reached.cumsum() - reached).repeat(reached)
+        cuts = coded.bounds[:-1].repeat(reached) + turns[turn]
+        place = cuts.searchsorted(firsts, side="right")
+        cuts, turn = np.insert(cuts, place, firsts), np.insert(turn, place, turn[place - 1])
+        block = blocks.repeat(np.diff(place[1:], prepend=0, append=len(cuts) - len(place)) + 1)
+        cells = marks(block * windows + turn % windows, (blocks.max() + 1) * windows).T.tocsr()
+        table = cells @ between(np.append(cuts, len(coded.codes)), coded, counts).table
+        table *= coded.steps(counts.lag).sum() / counts.total  # The weights' scale means nothing.
+        kinds, taken, chances = commonest_moves(table, counts)
+        shape = blocks.max() + 1, windows, len(kinds)
+        return kinds, taken.reshape(shape), chances.reshape(shape)
 
 
-def equal_windows(time: np.ndarray, windows: int) -> np.ndarray:
-    """Bounds that share the steps out as evenly as whole times allow."""
-    steps = np.bincount(time)[(first := time.min()) :]
-    twice_before = 2 * steps.cumsum() - steps  # Half of each time's own steps count as before it.
-    wanted = -(-2 * len(time) * np.arange(windows + 1) // windows)
-    return first + np.unique(twice_before.searchsorted(wanted))
+def equal_windows(coded: Coded, lag: int, windows: int, tick: int = 1) -> np.ndarray:
+    """Bounds that share the steps out as evenly as whole ticks allow."""
+    starts, stops = coded.pieces()
+    runs = np.array([starts, stops - lag]) - coded.bounds[coded.path_at(starts)]
+    begun, ended = np.sort(runs[:, runs[1] > runs[0]])
+    # The steps up to a time grow linearly between the times at which runs begin or end.
+    times = np.union1d(begun, ended)
+    running = (begun.searchsorted(times, "right") - ended.searchsorted(times, "right"))[:-1]
+    totals = (running * np.diff(times)).cumsum()
+    k = totals.searchsorted(wanted := totals[-1] * np.arange(windows + 1) / windows)
+    first, *inner, last = (times[k + 1] - (totals[k] - wanted) / running[k]) / tick
+    ticks = np.floor(first), *np.ceil(np.subtract(inner, 0.5)), np.ceil(last)
+    return tick * np.unique(ticks).astype(int)
