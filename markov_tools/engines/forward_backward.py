@@ -15,19 +15,14 @@ _NEGLIGIBLE = 1e-16  # A smaller share of a sum is lost in rounding, and need no
 _MANY = 12  # From this many states on, it is quicker to add whole rows, and skip the unlikely.
 
 
-def forward(table: np.ndarray, bounds: np.ndarray, initial: np.ndarray, P: np.ndarray) -> tuple:
-    """Turn each sample's densities into the chances of the states, given the samples up to it.
-
-    Returns the log-likelihood, and the same chances as foreseen from the sample before.
-    """
-    foreseen = np.zeros(table.shape)
-    return _forward(table, foreseen, bounds, initial, P), foreseen
-
-
 @kernel
-def _forward(
+def forward(
     table: np.ndarray, foreseen: np.ndarray, bounds: np.ndarray, initial: np.ndarray, P: np.ndarray
 ) -> float:
+    """Turn each sample's densities into the chances of the states, given the samples up to it.
+
+    Adds to zeros the same chances as `foreseen` from the sample before. Gives the log-likelihood.
+    """
     n, faint = len(P), _NEGLIGIBLE * P.min()
     log_likelihood, product = 0.0, 1.0
     for k in range(len(bounds) - 1):

@@ -29,22 +29,18 @@ def detailed_balance_test(
 ) -> Verdict:
     """Test whether the paths carry a net current round some cycle of states.
 
-    The test is valid for stationary paths of any process, Markov or not, and for any starts of
-    one first-order chain. A large p-value does not prove equilibrium: the current may be too
-    weak for this much data, or run between states that were not told apart.
+    The test is valid for stationary paths of any process, and for any starts of one chain. A large
+    p-value does not prove equilibrium: a current may be too weak to show, or run within a state.
 
     Parameters
     ----------
     paths
         One path or a list of several; one `Jumps` or a list; or a list of eight or more `Counts`,
         each from its own paths or from its own long stretch of time.
-    lag, burn_in
-        As for `count`.
-    seed
-        Anything that `numpy.random.default_rng` takes.
+    lag, burn_in, seed
+        As for `count` and `simulate`.
     order
-        Look at steps between histories of this many states. That can show an arrow of time where
-        single steps are balanced.
+        Look at steps between histories of this many states, which can show a hidden current.
     false_discovery_rate
         The share of ``.edges`` that may be noise, on average.
     flips
@@ -79,8 +75,6 @@ def detailed_balance_test(
     The paths carry a current (p <= 0.0005): detailed balance is broken.
     >>> sorted(result.edges)
     [(0, 1), (1, 2), (2, 0)]
-    >>> mt.detailed_balance_test("abcabca")
-    Cannot tell: too few steps go round a cycle to separate a current from noise.
     """
     check_probability(false_discovery_rate, "false_discovery_rate", 0.05)
     flips, rng = whole_number(flips, "flips", 999), random_generator(seed)

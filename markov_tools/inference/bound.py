@@ -1,8 +1,4 @@
-"""The thermodynamic uncertainty relation: a steady current costs entropy.
-
-If a net count grows at the mean rate ``j``, and its variance at the rate ``v``, then entropy is
-produced at a rate of at least ``2 j**2 / v``. That holds whatever states are hidden.
-"""
+"""The thermodynamic uncertainty relation: a steady current costs entropy."""
 
 from collections.abc import Hashable, Iterable
 from typing import Any
@@ -44,14 +40,12 @@ def entropy_bound(
 
     Parameters
     ----------
-    paths
-        One `Jumps` or a list; one path or a list; or a list of eight or more `Counts` at lag 1.
+    paths, burn_in
+        As for `detailed_balance_test`. `Counts` must be at lag 1.
     edges
         A list of ``(from, to)`` pairs.
     seed, level
         As for `interval`.
-    burn_in
-        As for `count`.
 
     Returns
     -------

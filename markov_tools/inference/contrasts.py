@@ -16,13 +16,7 @@ from scipy.sparse import csr_array, issparse
 from markov_tools.core.errors import MarkovError
 from markov_tools.inference.counts import Counts
 from markov_tools.inference.resampling import progress
-from markov_tools.inference.residuals import (
-    block_agreement,
-    commonest_moves,
-    ratio,
-    residuals,
-    visits,
-)
+from markov_tools.inference.residuals import commonest_moves, ratio, residuals, similarity, visits
 
 MOST_NUMBERS = 5_000  # That a statistic may return.
 
@@ -39,7 +33,7 @@ def by_matrix(table: csr_array, counts: Counts, members: np.ndarray, level: floa
     _, taken, chances = commonest_moves(table, counts)
     excess = residuals(taken, chances)
     scale = np.linalg.norm(excess, axis=0)
-    products = block_agreement(taken, chances, scale)
+    products = similarity(taken, chances, scale)
     squares, sizes = products**2, table.sum(axis=1) / table.sum()
     shared = ((members @ chances > 0).sum(axis=0) > 1).any()
 
@@ -103,7 +97,7 @@ def by_statistic(
     level: float,
 ) -> Contrast:
     """Leave out each block in turn to see what it adds (the jackknife), and compare those parts."""
-    template = _numbers(statistic(fit(members.any(axis=0))))
+    template = _numbers(statistic(fit(np.ones(members.shape[1], bool))))
 
     def measure(chosen: np.ndarray) -> np.ndarray:
         try:

@@ -30,20 +30,15 @@ class DwellTimes(Result):
 
     Attributes
     ----------
-    states, unit, notes
-        The states, the unit of the lengths, and anything that the reader must know.
-    lengths
+    lengths, unit
         For each state's label, the length of each stay there, in the order of the paths.
     cut_start, cut_end, cut
         Masks laid out like `lengths`: the stays whose start, whose end, or either was not seen.
     means
-        For each state, the time spent there divided by the exits. This allows for the cut stays,
-        and is the mean stay of the fitted chain.
-    test
-        The `Verdict` on whether all stays are geometric, or exponential in continuous time. Its
-        finding is ``"memory"``.
-    pvalues
-        The same test for each state alone. NaN where there are too few stays.
+        For each of `states`, the time there divided by the exits: the fitted chain's mean stay.
+    test, pvalues
+        The `Verdict` on whether all stays are a chain's, whose finding is ``"memory"``; and the
+        p-value of each state alone, which is NaN where there are too few stays.
     continuous
         Whether the paths were `Jumps`.
     """
@@ -98,21 +93,17 @@ def dwell_times(paths: Paths, *, burn_in: int = 0) -> DwellTimes:
     """The stays in each state, and a test of whether a Markov chain could give them.
 
     A chain's stays are geometric, or exponential in continuous time. Other stays point to hidden
-    states, to a timer, or to subjects who differ. The test is a chi-square test that the rate of
-    leaving is the same at each age of a stay, and is valid however many stays are cut short.
+    states, to a timer, or to subjects who differ. Stays that are cut short do not mislead the test.
 
     Parameters
     ----------
-    paths
-        One path or a list of several, as for `count`; or one `Jumps` or a list of them.
-    burn_in
-        As for `count`.
+    paths, burn_in
+        As for `count`; or one `Jumps` or a list of them.
 
     Returns
     -------
     DwellTimes
-        The ``.lengths`` of the stays, which of them are ``.cut`` by an end or a gap, their
-        ``.means``, and the ``.test``.
+        The stays' ``.lengths``, which are ``.cut`` by an end or a gap, and the ``.test``.
 
     Raises
     ------
@@ -141,18 +132,17 @@ def dwell_times(paths: Paths, *, burn_in: int = 0) -> DwellTimes:
     if not states:
         raise MarkovError("The paths are all gaps, so they have no stay.")
     lengths, cut_start, cut_end = _stays(coded, durations)
-    cuts = list(cut_end.values())
-    spent = [_time_at_risk(lengths[state], cut_end[state], continuous) for state in states]
-    exits = np.array([np.count_nonzero(~cut) for cut in cuts])
-    means = np.where(exits > 0, np.array([each.sum() for each in spent]) / exits.clip(1), np.inf)
-    scores = [_unevenness(*each, continuous) for each in zip(spent, cuts, strict=True)]
+    means, scores = np.empty(len(states)), []
+    for k, state in enumerate(states):
+        spent = _time_at_risk(lengths[state], cut := cut_end[state], continuous)
+        means[k] = np.inf if cut.all() else spent.sum() / np.count_nonzero(~cut)
+        scores.append(_unevenness(spent, cut, continuous))
     statistics, degrees = np.transpose(scores)
     pvalues = np.where(degrees > 0, scipy.special.chdtrc(degrees, statistics), np.nan)
     test = _verdict(statistics.sum(), degrees.sum(), pvalues, states, continuous)
     notes = ("The stays are not weighted.",) * (coded.weights is not None)
-    return DwellTimes(
-        states, unit, lengths, cut_start, cut_end, means, test, pvalues, continuous, notes
-    )
+    stays = lengths, cut_start, cut_end
+    return DwellTimes(states, unit, *stays, means, test, pvalues, continuous, notes)
 
 
 def read_sequence(

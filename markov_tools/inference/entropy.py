@@ -47,12 +47,10 @@ def estimate_entropy_production(
 
     Parameters
     ----------
-    paths, lag, burn_in
+    paths, lag, burn_in, order
         As for `detailed_balance_test`.
     level, seed
         As for `interval`.
-    order
-        The number of past states on which the next may depend.
 
     Returns
     -------

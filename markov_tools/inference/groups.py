@@ -108,10 +108,8 @@ def compare(
     statistic
         A function from a group's fitted chain to a number or an array. By default, the matrix
         of probabilities or of rates.
-    seed
-        Anything that `numpy.random.default_rng` takes.
-    level
-        The confidence level of the differences, for each entry on its own.
+    seed, level
+        As for `interval`.
     lag, states, burn_in, weights
         As for `count`.
     **fit_options
@@ -133,8 +131,7 @@ def compare(
 
     References
     ----------
-    E. Chung and J. P. Romano, Exact and asymptotically robust permutation tests, Ann. Statist. 41,
-    484-507 (2013).
+    E. Chung and J. P. Romano, Ann. Statist. 41, 484 (2013), for studentized permutation tests.
 
     Examples
     --------
@@ -292,7 +289,8 @@ def _differences(study: _Study, contrast: Contrast, level: float, of_moves: bool
 
     differences, rows = {}, []
     for name, limits in zip(study.names[1:], contrast.limits, strict=True):
-        differences[name] = Interval(*map(shaped, limits), level, states, blocks)
+        value, low, high = map(shaped, limits)
+        differences[name] = Interval(value, low, high, level, states, blocks)
         value, low, high = limits.reshape(3, -1)
         shown = np.arange(len(value))
         if of_moves:  # Show the eight whose difference is largest for the width of its interval.

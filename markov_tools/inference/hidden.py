@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable, Iterable, Iterator
 from functools import cached_property
-from itertools import pairwise
 from math import isqrt
 from typing import Any
 
@@ -17,14 +16,7 @@ from markov_tools.engines.forward_backward import viterbi
 from markov_tools.inference import hidden_fitting as fitting
 from markov_tools.inference.blocks import FEWEST_BLOCKS, MOST_BLOCKS
 from markov_tools.inference.hidden_outputs import Categorical, Gaussian, from_roots
-from markov_tools.inference.hidden_samples import (
-    Record,
-    as_paths,
-    codes,
-    measurements,
-    read,
-    strays,
-)
+from markov_tools.inference.hidden_samples import Record, read, read_like
 from markov_tools.inference.resampling import Replicates, reweighted
 from markov_tools.theory.chain import MarkovChain
 
@@ -49,9 +41,8 @@ class HiddenModel(MarkovChain):
     log_likelihood
         The maximum that the fit reached.
     initial
-        The chance that a path starts in each state. The fitted starts count as they are, and the
-        states' overall shares as one more path, since one start says little of the next. So
-        `score` of the fitted paths falls short of `log_likelihood`, by less than 1.
+        The chance that a path starts in each state. It counts the states' overall shares as one
+        more path, so `score` of the fitted paths falls short of `log_likelihood`, by less than 1.
     held_out
         After a choice among several ``n``: the held-out log-likelihood of each.
     """
@@ -84,33 +75,19 @@ class HiddenModel(MarkovChain):
 
     def decode(self, paths: Paths) -> Any:
         """The most likely hidden path (Viterbi's), gaps included; for several paths, a list."""
-        record, bounds = self._read(paths)
+        record, bounds = read_like(self._record, paths)
         initial, P, rows = fitting.parts(self._model)
         table = np.log(record.law.densities(rows, record.samples)[0])
         return _by_path(viterbi(table, record.bounds, np.log(initial), np.log(P)), bounds, paths)
 
     def posterior(self, paths: Paths) -> Any:
         """The chance of each state (columns) at each sample (rows); for several paths, a list."""
-        record, bounds = self._read(paths)
-        return _by_path(fitting.expect(self._model, record, bounds[[0, -1]])[1], bounds, paths)
+        record, bounds = read_like(self._record, paths)
+        return _by_path(fitting.expect(self._model, record)[1], bounds, paths)
 
     def score(self, paths: Paths) -> float:
         """The log-likelihood of any path, or the sum for several."""
-        return float(fitting.score(self._model, self._read(paths, keep_strays=True)[0]))
-
-    def _read(self, paths: Paths, keep_strays: bool = False) -> tuple[Record, np.ndarray]:
-        several, law, columns = as_paths(paths), self._record.law, self._record.samples.shape[1:]
-        found = codes(several, law) if isinstance(law, Categorical) else measurements(several)
-        if (samples := found[0]).shape[1:] != columns:
-            raise MarkovError(
-                f"The model has {plural(columns[0], 'column')}, and these samples have "
-                f"{samples.shape[1]}."
-            )
-        if columns and not keep_strays:
-            for column, fitted in zip(samples.T, self._record.samples.T, strict=True):
-                beyond = (column < np.nanmin(fitted)) | (column > np.nanmax(fitted))
-                column[beyond & strays(column)] = np.nan
-        return Record(samples, np.unique(found[1]), law), found[1]
+        return float(fitting.score(self._model, read_like(self._record, paths, mend=False)[0]))
 
     def replicates(self, number: int, level: float, rng: np.random.Generator) -> Replicates:
         """For `interval`: the fit with random weights on whole paths, or on stretches of one."""
@@ -169,12 +146,9 @@ class HiddenModel(MarkovChain):
 
 
 def _by_path(values: np.ndarray, bounds: np.ndarray, paths: Paths) -> Any:
-    several = len(bounds) > 2 or (isinstance(paths, list) and _is_path(paths[0]))
-    return [values[start:stop] for start, stop in pairwise(bounds.tolist())] if several else values
-
-
-def _is_path(value: Any) -> bool:
-    return isinstance(value, list) or getattr(value, "ndim", 0) > 0
+    first = paths[0] if isinstance(paths, list) else None
+    nested = isinstance(first, list) or getattr(first, "ndim", 0) > 0
+    return np.split(values, bounds[1:-1]) if nested or len(bounds) > 2 else values
 
 
 def estimate_hidden(
@@ -227,9 +201,8 @@ def estimate_hidden(
 
     References
     ----------
-    L. E. Baum, T. Petrie, G. Soules and N. Weiss, Ann. Math. Statist. 41, 164-171 (1970).
-
-    L. R. Rabiner, Proc. IEEE 77, 257-286 (1989).
+    L. E. Baum, T. Petrie, G. Soules and N. Weiss, Ann. Math. Statist. 41, 164 (1970), and L. R.
+    Rabiner, Proc. IEEE 77, 257 (1989).
 
     Examples
     --------
@@ -264,11 +237,7 @@ def estimate_hidden(
         )
     if not fit.settled:
         notes += ("The likelihood was still rising when the search stopped.",)
-    order = record.law.order(fitting.parts(fit.model)[2])
-    model = fit.model[order]
-    model[:, :chosen] = model[:, order]
-    fit = fit._replace(model=model, counts=fit.counts[np.ix_(order, np.append(order, chosen))])
-    return HiddenModel(fit, record, step, unit, notes, held_out)
+    return HiddenModel(fitting.in_order(fit, record.law), record, step, unit, notes, held_out)
 
 
 def _most_states(record: Record) -> int:
@@ -281,12 +250,11 @@ def _most_states(record: Record) -> int:
 def _check_size(record: Record, n: int) -> None:
     if n > (most := _most_states(record)):
         wide = record.samples[0].size > len(record.samples)
+        remedy = " If each row of the table is a path, pass list(array)." * wide
         raise MarkovError(
             f"The data do not support {plural(n, 'hidden state')}: with "
             f"{plural(int(record.seen.sum()), 'sample')}, and {record.law.free} numbers to learn "
-            f"for the outputs of each state, at most {most} can be fitted."
-            + " If each row of the table is a path, pass list(array)."
-            * wide
+            f"for the outputs of each state, at most {most} can be fitted.{remedy}"
         )
     if len(record.bounds) > len(record.samples):
         raise MarkovError("Every path has one sample, so there is no step to learn from.")
@@ -303,9 +271,10 @@ def _choose(record: Record, sizes: list[int], rng: np.random.Generator) -> tuple
         for n, found in scores.items():
             fit = fitting.search(part := fitting.excerpt(taught, 30_000), n, rng)
             if part is not taught:
-                start = fitting.step(fitting.keep(fit, np.arange(n), record.law), taught)
-                fit = fitting.climb(start, taught, 100)
-            model = fitting.keep(fit, np.arange(n), record.law)
+                fit = fitting.climb(
+                    fitting.step(fitting.keep(fit, taught.law), taught), taught, 100
+                )
+            model = fitting.keep(fit, record.law)
             found[list(tested)] = [fitting.score(model, block) for block in tested.values()]
     best = max(scores.values(), key=np.sum)
     close = (n for n, s in scores.items() if (best - s).sum() <= (best - s).std() * len(s) ** 0.5)

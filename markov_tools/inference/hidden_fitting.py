@@ -47,20 +47,24 @@ def assemble(initial: np.ndarray, steps: np.ndarray, rows: np.ndarray) -> np.nda
     return np.column_stack([to_roots(steps), to_roots(initial), rows])
 
 
-def score(model: np.ndarray, record: Record) -> float:
+def _filter(model: np.ndarray, record: Record) -> tuple[float, np.ndarray, np.ndarray, np.ndarray]:
     initial, P, rows = parts(model)
     table, taken = record.law.densities(rows, record.samples)
-    return forward(table, record.bounds, initial, P)[0] + taken
+    foreseen = np.zeros(table.shape)
+    return forward(table, foreseen, record.bounds, initial, P) + taken, table, foreseen, P
+
+
+def score(model: np.ndarray, record: Record) -> float:
+    return _filter(model, record)[0]
 
 
 def expect(
-    model: np.ndarray, record: Record, cuts: np.ndarray
+    model: np.ndarray, record: Record, cuts: np.ndarray | None = None
 ) -> tuple[float, np.ndarray, np.ndarray]:
     """The log-likelihood, the posterior, and the expected counts in each block between `cuts`."""
-    initial, P, rows = parts(model)
-    table, taken = record.law.densities(rows, record.samples)
-    log_likelihood, foreseen = forward(table, record.bounds, initial, P)
-    return log_likelihood + taken, table, backward(table, foreseen, record.bounds, P, cuts)
+    log_likelihood, table, foreseen, P = _filter(model, record)
+    cuts = record.bounds[[0, -1]] if cuts is None else cuts
+    return log_likelihood, table, backward(table, foreseen, record.bounds, P, cuts)
 
 
 def maximize(model: np.ndarray, law: Law, counts: np.ndarray, tally: np.ndarray) -> np.ndarray:
@@ -69,7 +73,7 @@ def maximize(model: np.ndarray, law: Law, counts: np.ndarray, tally: np.ndarray)
 
 def step(model: np.ndarray, record: Record) -> Fit:
     """One step of the Baum-Welch algorithm."""
-    log_likelihood, posterior, (counts,) = expect(model, record, record.bounds[[0, -1]])
+    log_likelihood, posterior, (counts,) = expect(model, record)
     tally = record.law.tally(model[:, len(model) + 1 :], record.samples, posterior)
     return Fit(model, log_likelihood, counts, maximize(model, record.law, counts, tally))
 
@@ -138,7 +142,7 @@ def _moves(fit: Fit, record: Record, rng: np.random.Generator) -> Iterator[np.nd
     needless = by_need(fit, record)
     for rank, split in product(range(np.clip(24 // n, 1, 4)), range(n)):
         gone = needless[needless != split][rank % (n - 1)]
-        model = keep(fit, np.where(np.arange(n) == gone, split, np.arange(n)), record.law)
+        model = keep(fit, record.law, np.where(np.arange(n) == gone, split, np.arange(n)))
         model[[gone, split], n + 1 :] = record.law.split(rows[split], rng)
         model[[gone, split], [split, gone]] *= rng.uniform(0.1, 1, 2)
         yield model
@@ -152,9 +156,9 @@ def by_need(fit: Fit, record: Record) -> np.ndarray:
     return np.argsort(-np.log((rest + 1e-12) / (1 + 1e-12 - shares)).sum(axis=0))
 
 
-def keep(fit: Fit, states: np.ndarray, law: Law) -> np.ndarray:
+def keep(fit: Fit, law: Law, states: np.ndarray | slice = slice(None)) -> np.ndarray:
     """A start with these states of the fit, in which nothing is ruled out."""
-    steps = fit.counts[np.ix_(states, states)] + 0.1
+    steps = fit.counts[states, :-1][:, states] + 0.1
     rows = law.loosen(parts(fit.model)[2][states], np.sqrt(0.1 / (fit.visits.mean() + 1)))
     return assemble(fit.counts[states, -1] + 0.5, steps, rows)
 
@@ -183,13 +187,21 @@ def best_fit(record: Record, n: int, rng: np.random.Generator) -> tuple[Fit, flo
         if n > 1:
             fewer = [np.delete(np.arange(n), state) for state in by_need(fit, part)[:3]]
             goal = fit.log_likelihood - clear
-            rival = race([keep(fit, states, part.law) for states in fewer], part, goal)
+            rival = race([keep(fit, part.law, states) for states in fewer], part, goal)
             gain = fit.log_likelihood - rival.log_likelihood
         if part is record or (fit.merit[0] and gain > clear):
             break
         size *= 5  # This much of the record shows no clear use for every state.
-    model = fit.model if part is record else keep(fit, np.arange(n), record.law)
+    model = fit.model if part is record else keep(fit, record.law)
     return climb(step(model, record), record, MOST_CYCLES, 0.01), gain
+
+
+def in_order(fit: Fit, law: Law) -> Fit:
+    """The same fit, with the states in the order of their outputs."""
+    order = law.order(parts(fit.model)[2])
+    model, counts = fit.model[order], fit.counts[order]
+    model[:, : len(order)], counts[:, :-1] = model[:, order], counts[:, order]
+    return fit._replace(model=model, counts=counts)
 
 
 def chance_gain(record: Record, n: int) -> float:

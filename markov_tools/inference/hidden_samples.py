@@ -68,6 +68,25 @@ def read(
     return Record(samples, np.unique(bounds), law), tuple(notes)
 
 
+def read_like(fitted: Record, paths: Paths, mend: bool = True) -> tuple[Record, np.ndarray]:
+    """New paths for a model of the `fitted` record, and the bounds of all, even empty ones."""
+    several, law = as_paths(paths), fitted.law
+    if isinstance(law, Categorical):
+        coded = encode(several)
+        if unknown := [label for label in coded.states if label not in law.labels]:
+            remedy = "Replace it with None to make it a gap."
+            raise MarkovError(f"The model never puts out {name_some(unknown)}. {remedy}")
+        samples, bounds = coded.restrict(law.labels)[:2]
+        return Record(samples, np.unique(bounds), law), bounds
+    samples, bounds = measurements(several)
+    if (given := samples.shape[1]) != (needed := len(law.scale)):
+        raise MarkovError(f"The model has {plural(needed, 'column')}, and these samples {given}.")
+    for column, known in zip(samples.T, fitted.samples.T, strict=True) if mend else ():
+        beyond = (column < np.nanmin(known)) | (column > np.nanmax(known))
+        column[beyond & _strays(column)] = np.nan
+    return Record(samples, np.unique(bounds), law), bounds
+
+
 def as_paths(paths: Paths) -> list[Any]:
     """A list of paths. A 2-D table is one path, with a row for each sample."""
     tables = paths if isinstance(paths, list) and len(paths) else [paths]
@@ -108,28 +127,15 @@ def measurements(several: list[Any]) -> tuple[np.ndarray, np.ndarray]:
             samples = np.where(gaps_in(cells), np.nan, cells)
         table = np.array(samples, float, order="C").reshape(len(samples), -1)
     except (TypeError, ValueError) as error:
-        raise MarkovError(
-            f"Gaussian outputs need the same numbers in each sample ({error})."
-        ) from None
+        raise MarkovError(f"Each sample needs as many numbers as the rest ({error}).") from None
     if (abs(table) > 1e100).any():
         raise MarkovError("A measurement is infinite, or over 1e100. Mark it as a gap with NaN.")
     return table, bounds
 
 
-def codes(several: list[Any], law: Categorical) -> tuple[np.ndarray, np.ndarray]:
-    """The places of the samples among the law's labels, and the bounds of the paths."""
-    coded = encode(several)
-    place = {label: k for k, label in enumerate(law.labels)}
-    if unknown := [label for label in coded.states if label not in place]:
-        raise MarkovError(
-            f"The model never puts out {name_some(unknown)}. Replace it with None to make it a gap."
-        )
-    return np.array([*map(place.get, coded.states), -1])[coded.codes], coded.bounds
-
-
 def _tame(column: np.ndarray, notes: list[str]) -> tuple[float, ...]:
     """Mend in place what would capture a state. Returns the column's fields of `Gaussian`."""
-    if (stray := strays(column)).any():
+    if (stray := _strays(column)).any():
         notes.append(
             f"Took as gaps {plural(stray.sum(), 'lone value')} far from all the rest, such as "
             f"{column[stray][0]:.6g}."
@@ -159,7 +165,7 @@ def _tame(column: np.ndarray, notes: list[str]) -> tuple[float, ...]:
     return present.mean(), present.std(), rounding, len(values)
 
 
-def strays(column: np.ndarray) -> np.ndarray:
+def _strays(column: np.ndarray) -> np.ndarray:
     """Mask of the values that lie far beyond all the rest, neither last, nor form a level."""
     present, stray = column[~np.isnan(column)], np.zeros(len(column), bool)
     if len(present) < 20:

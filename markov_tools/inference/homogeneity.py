@@ -17,9 +17,9 @@ from markov_tools.core.seeds import Seed, random_generator
 from markov_tools.engines.flipping import distances, flipped, random_signs, rank
 from markov_tools.inference.blocks import FEWEST_BLOCKS
 from markov_tools.inference.counts import Counts, count
-from markov_tools.inference.residuals import agreement, block_agreement, ratio, residuals
+from markov_tools.inference.residuals import agreement, ratio, residuals, similarity
 from markov_tools.inference.verdicts import SIGNIFICANT, Verdict
-from markov_tools.inference.windows import equal_windows, tally
+from markov_tools.inference.windows import Timeline, equal_windows
 
 FLIPS, MOST_WINDOWS = 1_999, 100
 _STRETCHES, _BUNDLES = 24, 64  # Blocks in one long path, and in a panel of short ones.
@@ -97,23 +97,18 @@ def homogeneity_test(
     """Test whether one transition matrix holds at all times.
 
     Time is counted from the start of each path, so begin a late subject's path with gaps to put
-    all on one calendar. Paths may start anywhere, be absorbed, and differ from each other. They may
-    have memory. If that of a long path is slow enough to explain a drift, the verdict is "cannot
-    tell". Of many paths, it is the pooled matrix that is tested.
+    all on one calendar. Paths may start anywhere, be absorbed, differ and have memory. Of many
+    paths, it is the pooled matrix that is tested.
 
     Parameters
     ----------
-    paths
-        One path, or a list of independent ones.
+    paths, lag, states, burn_in, weights, seed
+        As for `count` and `simulate`. Several paths must be independent.
     windows
         Into how many parts to cut time, from 2 to 100. They hold about equally many steps.
     period
         The samples in one cycle, such as 365.25 days. The windows are then equal parts of the
         cycle, and the test looks for seasons.
-    seed
-        Anything that `numpy.random.default_rng` takes.
-    lag, states, burn_in, weights
-        As for `count`.
 
     Returns
     -------
@@ -131,8 +126,7 @@ def homogeneity_test(
 
     References
     ----------
-    T. W. Anderson and L. A. Goodman, Statistical inference about Markov chains, Ann. Math. Statist.
-    28, 89-110 (1957), for the chi-square test that this replaces.
+    T. W. Anderson and L. A. Goodman, Ann. Math. Statist. 28, 89 (1957), for the classical test.
 
     Examples
     --------
@@ -153,15 +147,14 @@ def homogeneity_test(
         bounds = np.linspace(0, period, min(windows, int(period)) + 1)
         cycles = np.arange(0, burn_in + np.diff(coded.bounds).max(), period)
         turns = np.ceil(np.add.outer(cycles, bounds[:-1]).ravel()).astype(int)
-    steps = coded.step_starts(counts.lag)
-    firsts, pieces, owner = _pieces(steps, coded.steps(counts.lag))
-    turns = (turns - burn_in).clip(0)
-    kinds, taken, chances = tally(coded, counts, firsts, pieces // _PIECES, turns, len(bounds) - 1)
+    pieces, owner = _pieces(coded, counts)
+    blocks = pieces._replace(blocks=pieces.blocks // _PIECES)
+    kinds, taken, chances = blocks.tally((turns - burn_in).clip(0), len(bounds) - 1)
     products, misfit = _window_scores(taken, chances, owner)
-    reason = _shortage(counts, len(steps), taken, chances, owner, products)
-    if period and owner.min() == owner.max() >= 0 and steps[-1] - steps[0] < 1.5 * period:
-        reason = "the path hardly repeats its period, so seasons would look like drift"
-    if reason:
+    taken, chances = taken.sum(axis=0), chances.sum(axis=0)
+    elsewhere = 1 - ratio(chances.max(axis=0), chances.sum(axis=0))
+    moves = taken.sum(axis=0) @ elsewhere
+    if reason := _shortage(blocks, period, moves, products, owner):
         return Change.cannot_tell(reason, states=counts.states, bounds=bounds)
 
     change = max(products.sum(), 0)
@@ -172,7 +165,7 @@ def homogeneity_test(
     drawn = flipped(products, random_signs(rng, FLIPS, len(owner))) / (1 - used_up)
     pvalue = rank(products.sum(), drawn)
 
-    taken, chances, size = taken.sum(axis=0), chances.sum(axis=0), np.sqrt(change / taken.sum())
+    size = float(np.sqrt(change / taken.sum()))
     window, top = int(misfit.sum(axis=1).argmax()), np.argsort(-misfit.sum(axis=0))[:4]
     starts, ends = (counts.labels_at(part[kinds[top]]) for part in counts.pairs[:2])
     drift, pooled = period is None, period is None and bool(owner.min() < 0)
@@ -188,14 +181,14 @@ def homogeneity_test(
         blocks=len(owner),
         flipped=drawn,
         edges=tuple(zip(starts, ends, strict=True)),
-        size=float(size),
+        size=size,
         bounds=bounds,
         window=window,
         probabilities=(taken / np.where(chances > 0, chances, np.nan))[:, top],
     )
     if pvalue > SIGNIFICANT or not drift:
         return found
-    if owner.max() >= 0 and change < _STANDS_OUT * _wandering(coded, counts, firsts, pieces, owner):
+    if owner.max() >= 0 and change < _STANDS_OUT * _wandering(pieces, owner):
         doubt = f"Cannot tell: {_WANDERING}."
         return replace(found, conclusion="cannot tell", verdict=doubt, pvalue=np.nan)
     return replace(found, notes=(_SORTING,) * pooled)
@@ -207,22 +200,23 @@ def _span(bounds: np.ndarray, window: int, step: float = 1) -> str:
     return f"{abs(first):,.10g}" + f" to {last:,.10g}" * bool(last > first)
 
 
-def _pieces(starts: np.ndarray, lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Where each piece starts, its number, and the long path that owns each block of four, or -1.
+def _pieces(coded: Coded, counts: Counts) -> tuple[Timeline, np.ndarray]:
+    """The paths in pieces, four to a block; and the long path that owns each block, or -1.
 
     A path with over an eighth of the steps is cut into stretches. The others stay whole.
-    The steps begin at the samples `starts`, and `lengths` counts those of each path.
     """
+    starts, lengths = coded.step_starts(counts.lag), coded.steps(counts.lag)
     long, before = lengths * FEWEST_BLOCKS > len(starts), lengths.cumsum() - lengths
     ranks = before[(lengths > 0) & ~long]
     pieces, owner = np.arange(len(ranks)) % _BUNDLES * _PIECES, [-1] * min(len(ranks), _BUNDLES)
     for path, length in zip(np.flatnonzero(long), lengths[long], strict=True):
         number = min(max(FEWEST_BLOCKS, round(_STRETCHES * length / len(starts))), length)
         own = np.arange(number * _PIECES)
-        ranks = np.append(ranks, before[path] + (-(-own * length // len(own))).clip(max=length - 1))
-        pieces, owner = np.append(pieces, len(owner) * _PIECES + own), owner + [path] * number
+        firsts = np.ceil(own * length / len(own)).astype(int).clip(max=length - 1)
+        ranks = np.append(ranks, before[path] + firsts)
+        pieces, owner = np.append(pieces, len(owner) * _PIECES + own), owner + [int(path)] * number
     order = ranks.argsort(kind="stable")
-    return starts[ranks[order]], pieces[order], np.array(owner)
+    return Timeline(coded, counts, starts[ranks[order]], pieces[order]), np.array(owner)
 
 
 def _window_scores(
@@ -247,15 +241,13 @@ def _window_scores(
     return products, scores.sum(axis=0) ** 2 - (scores**2).sum(axis=0)
 
 
-def _wandering(
-    coded: Coded, counts: Counts, firsts: np.ndarray, pieces: np.ndarray, owner: np.ndarray
-) -> float:
+def _wandering(pieces: Timeline, owner: np.ndarray) -> float:
     """The misfit of the long paths that two jumps in each cannot explain; 0 if noise can.
 
     Two jumps take up most of a drift, a step or one episode. Slow memory goes on between them, and
     makes nearby pieces agree.
     """
-    _, *tallies = tally(coded, counts, firsts, pieces, np.array([0]), 1)
+    _, *tallies = pieces.tally(np.array([0]), 1)
     terms = []
     for path in np.unique(owner[owner >= 0]):
         own = np.flatnonzero(owner.repeat(_PIECES) == path)
@@ -266,25 +258,21 @@ def _wandering(
             piled = np.vstack([residuals(*part) for part in parts]).cumsum(axis=0) / scale
             cuts.add(1 + int(np.linalg.norm(piled, axis=1).argmax()))
         for part in parts:
-            products = block_agreement(*part, scale) * len(taken) / 2
+            products = similarity(*part, scale) * len(taken) / 2
             terms += [*products.diagonal(1), *products.diagonal(2)]
     return sum(terms) if sum(terms) > np.linalg.norm(terms) else 0
 
 
 def _shortage(
-    counts: Counts,
-    steps: int,
-    taken: np.ndarray,
-    chances: np.ndarray,
-    owner: np.ndarray,
-    products: np.ndarray,
+    blocks: Timeline, period: float | None, moves: float, products: np.ndarray, owner: np.ndarray
 ) -> str:
     """Why these data are too few to test, if they are."""
-    seen = chances.sum(axis=0)
-    elsewhere = 1 - ratio(seen.max(axis=0), seen.sum(axis=0))
-    if taken.sum(axis=(0, 1)) @ elsewhere < _FEWEST_MOVES * counts.lag:
+    coded, lag = blocks.coded, blocks.counts.lag
+    if period and owner.min() == owner.max() >= 0 and np.ptp(coded.step_starts(lag)) < 1.5 * period:
+        return "the path hardly repeats its period, so seasons would look like drift"
+    if moves < _FEWEST_MOVES * lag:
         return "too few moves start from states that more than one window visits"
-    if owner.max() >= 0 and steps < _FEWEST_STEPS * counts.lag:
+    if owner.max() >= 0 and coded.steps(lag).sum() < _FEWEST_STEPS * lag:
         return "there are too few steps to measure the noise"
     if 0 < products.any(axis=1).sum() < FEWEST_BLOCKS:
         return "too few paths, or parts of a path, have moves to compare"

@@ -30,7 +30,7 @@ def markov_test(paths: Paths, lag: int = 1, seed: Seed = None, *, burn_in: int =
     lag
         The test uses every `lag`-th sample, as overlapping steps would not be independent.
     seed
-        Accepted so that both tests can be called alike. This one draws no random numbers.
+        Not used: all tests can be called alike, but this one draws no random numbers.
 
     Returns
     -------
@@ -57,8 +57,6 @@ def markov_test(paths: Paths, lag: int = 1, seed: Seed = None, *, burn_in: int =
     --------
     >>> mt.markov_test("aabb" * 10).conclusion
     'memory'
-    >>> mt.markov_test("aabb")
-    Cannot tell: too few visits are to states that were reached and left in several ways.
     """
     coded = read_sequence(paths, lag, burn_in)[0]
     lag, n = count(coded, lag).lag, len(coded.states)  # Counting refuses a lag with no step.

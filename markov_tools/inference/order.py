@@ -48,10 +48,8 @@ class HistoryEstimate(HistoryChain):
         ``matrix[h, j]`` is the probability that ``histories[h]``, a tuple of `order` states with
         the oldest first, is followed by ``states[j]``. A one-way process also has shorter
         histories, for the starts of its paths.
-    counts
-        The observed steps from one history to the next.
-    log_likelihood
-        That of those steps. A higher order always fits better: `select_order` allows for that.
+    counts, log_likelihood
+        The steps from one history to the next. A higher order always fits them better.
     dropped
         The states in which no kept history ends.
     base
@@ -84,10 +82,7 @@ class HistoryEstimate(HistoryChain):
 
 
 def as_histories(coded: Coded, order: int, lag: int) -> Coded:
-    """The same paths, with each sample labelled by its last `order` states, `lag` apart.
-
-    Near the start of a path, or after a gap, the history is shorter.
-    """
+    """The paths, with each sample labelled by its last `order` states, or as many as there are."""
     numbers, words = _words(coded, order, lag, "order")
     # It does not matter how a state that is never left was reached, so give it one history.
     final = never_left(coded)[words[:, -1]]
@@ -173,8 +168,8 @@ class OrderSelection(Result):
         The orders 0, 1, ..., and the held-out log-likelihood of each, in nats a step.
     errors
         The standard error of each score's difference from that of the chosen order.
-    states, blocks, notes
-        The states, the number of blocks held out in turn, and what the reader must know.
+    blocks
+        The number of blocks that were held out in turn.
     """
 
     order: int
@@ -202,9 +197,8 @@ def select_order(
 ) -> OrderSelection:
     """Choose how many past states the next one depends on.
 
-    Each block of the data is predicted from the others, at each order. The choice is the lowest
-    order that no higher one beats by 2.5 standard errors. It is the order that these data can
-    support: more data may show a longer memory, and hidden states give one that never ends.
+    Each block of the data is predicted from the others, and the choice is the lowest order that no
+    higher one clearly beats. More data may show a longer memory: that of hidden states never ends.
 
     Parameters
     ----------
@@ -213,7 +207,7 @@ def select_order(
     max_order
         The highest order to try.
     seed
-        Accepted so that all checks can be called alike. This one draws no random numbers.
+        Not used: all checks can be called alike, but this one draws no random numbers.
 
     Returns
     -------
@@ -238,8 +232,6 @@ def select_order(
     --------
     >>> mt.select_order("aabb" * 100).order
     2
-    >>> mt.select_order(mt.simulate(mt.models.ring(), 5_000, seed=0)).order
-    1
     """
     asked = whole_number(max_order, "max_order", 1)
     coded = encode(paths, burn_in=burn_in)._replace(weights=None)

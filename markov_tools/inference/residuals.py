@@ -62,7 +62,7 @@ def agreement(
     return products
 
 
-def block_agreement(taken: np.ndarray, chances: np.ndarray, scale: np.ndarray) -> np.ndarray:
+def similarity(taken: np.ndarray, chances: np.ndarray, scale: np.ndarray) -> np.ndarray:
     """`agreement` with no windows: of the residuals themselves, in units of each move's `scale`."""
     excess, shares = ratio(residuals(taken, chances), scale), ratio(chances, chances.sum(axis=0))
     return agreement(excess[:, None], shares[:, None], excess, shares)

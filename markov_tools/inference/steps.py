@@ -19,16 +19,8 @@ from markov_tools.core.paths import GAP, Paths
 from markov_tools.core.storage import Entries
 from markov_tools.engines.flipping import flipped, marks, random_signs
 from markov_tools.engines.words import look_like_pairs
-from markov_tools.inference.blocks import (
-    FEWEST_BLOCKS,
-    MOST_BLOCKS,
-    Blocks,
-    Observed,
-    by_path,
-    by_time,
-    effective_number,
-    path_lengths,
-)
+from markov_tools.inference import blocks as blocking
+from markov_tools.inference.blocks import FEWEST_BLOCKS, MOST_BLOCKS, Blocks, Observed
 from markov_tools.inference.counts import Counts, as_tables, count
 from markov_tools.inference.dwell import read_sequence
 from markov_tools.inference.intervals import Interval
@@ -37,6 +29,10 @@ from markov_tools.inference.order import as_histories, refuse_if_unrepeated
 from markov_tools.theory.histories import refuse_overlapping_states
 
 ENOUGH_PATHS = 20  # With fewer, whole paths would make too few blocks.
+_UNCHECKED = (
+    "Each Counts was taken as independent. Only the paths can show a flow that turns round slowly, "
+    "or that dies away."
+)
 
 
 @dataclass(frozen=True)
@@ -49,6 +45,7 @@ class Steps:
     unit: str
     order: int = 1
     stays: np.ndarray | None = None  # For Jumps, the time that each sample lasts.
+    notes: tuple[str, ...] = ()
 
     @property
     def overlap(self) -> int:
@@ -61,15 +58,6 @@ class Steps:
         unit = named.get(self.unit, f"nats per unit of time ({self.unit})")
         (value, low, high), notes = map(float, limits), self.notes + notes
         return Interval(value, low, high, level, self.states, blocks, notes=notes, unit=unit)
-
-    @property
-    def notes(self) -> tuple[str, ...]:
-        """The checks that could not be made."""
-        note = (
-            "Each Counts was taken as independent. Only the paths can show a flow that turns round "
-            "slowly, or that dies away."
-        )
-        return (note,) * isinstance(self.data, list)
 
     @cached_property
     def mirrors(self) -> np.ndarray:
@@ -89,27 +77,29 @@ class Steps:
 
     @cached_property
     def lengths(self) -> np.ndarray:
-        return path_lengths(self.data, self.counts.lag)
+        return blocking.path_lengths(self.data, self.counts.lag)
 
     @property
     def whole_paths(self) -> bool:
         """Whether the blocks are whole paths, or else stretches of time."""
-        return isinstance(self.data, list) or effective_number(self.lengths) >= ENOUGH_PATHS
+        return (
+            isinstance(self.data, list) or blocking.effective_number(self.lengths) >= ENOUGH_PATHS
+        )
 
     @cached_property
     def blocks(self) -> Blocks:
         """Stretches of time start short, to be merged later, unless that takes too much memory."""
         if self.whole_paths:
-            return by_path(self.data, self.counts)
+            return blocking.by_path(self.data, self.counts)
         most = 4 * MOST_BLOCKS if len(self.counts.pairs[0]) < 200_000 else MOST_BLOCKS
         number = np.clip(self.counts.total // (2 * self.counts.grain), 1, most)
-        return by_time(self.data, self.counts, 2 ** int(np.log2(number)))
+        return blocking.by_time(self.data, self.counts, 2 ** int(np.log2(number)))
 
     @cached_property
     def markov_pvalue(self) -> float:
         """That of `markov_test`, which `Counts` cannot take."""
-        lag = self.counts.lag
-        return np.nan if isinstance(self.data, list) else markov_test(self.data, lag).pvalue
+        data = self.data
+        return np.nan if isinstance(data, list) else markov_test(data, self.counts.lag).pvalue
 
     @cached_property
     def times(self) -> csr_array:
@@ -131,7 +121,7 @@ class Steps:
         """Whether the paths, or their unbroken pieces, clearly end elsewhere than they start."""
         table = self.blocks.table
         if np.count_nonzero(self.lengths) >= FEWEST_BLOCKS and not self.whole_paths:
-            table = by_path(self.data, self.counts).table
+            table = blocking.by_path(self.data, self.counts).table
         shifts = self.shifts(table)
         products = (shifts @ shifts.T).toarray()
         sizes = flipped(products, random_signs(rng, 500, len(products)))
@@ -143,8 +133,7 @@ def read_steps(paths: Paths, lag: int | None, burn_in: int, order: int = 1) -> S
     order, tables = whole_number(order, "order", 1), as_tables(paths, None, burn_in, None)
     if tables is None:
         coded, stays, unit = read_sequence(paths, lag, burn_in)
-        counts = count(coded, lag)
-        states = counts.states
+        counts, states = count(coded, lag), coded.states
         _refuse_overlaps(counts if counts.lag == 1 else count(coded))
         if order > 1:
             coded = as_histories(coded, order, counts.lag)
@@ -160,7 +149,7 @@ def read_steps(paths: Paths, lag: int | None, burn_in: int, order: int = 1) -> S
     if order > 1:
         raise MarkovError("order needs the paths themselves: Counts hold only single steps.")
     _refuse_overlaps(counts := count(tables, lag))
-    return Steps(tables, counts, counts.states, counts.unit)
+    return Steps(tables, counts, counts.states, counts.unit, notes=(_UNCHECKED,))
 
 
 def _refuse_overlaps(counts: Counts) -> None:

@@ -9,7 +9,7 @@ from markov_tools.inference.blocks import effective_number
 from markov_tools.inference.counts import count
 from markov_tools.inference.residuals import ratio, residuals
 from markov_tools.inference.verdicts import SIGNIFICANT, Verdict
-from markov_tools.inference.windows import equal_windows, tally
+from markov_tools.inference.windows import Timeline, equal_windows
 
 _FLIPS, _WINDOWS, _MOST_SUBJECTS, _FEWEST_MOVES = 499, 16, 500, 50
 _KEPT = 0.6  # The share of a subject's agreement with itself that must outlast distance.
@@ -33,8 +33,8 @@ def subjects_test(paths: Paths, seed: Seed = None, *, lag: int = 1) -> Verdict:
     kept = np.isin(np.arange(len(lengths)), chosen).repeat(np.diff(coded.bounds))
     coded, lengths = coded._replace(codes=np.where(kept, coded.codes, GAP)), lengths[chosen]
     turns = equal_windows(coded, lag, _WINDOWS, tick=lag)[:-1]
-    blocks = coded.bounds[chosen], np.arange(len(chosen))
-    _, taken, chances = tally(coded, count(coded, lag), *blocks, turns, len(turns))
+    subjects = Timeline(coded, count(coded, lag), coded.bounds[chosen], np.arange(len(chosen)))
+    _, taken, chances = subjects.tally(turns, len(turns))
     excess = residuals(taken, chances)  # Each window has its own matrix, so drift does not count.
     excess = ratio(excess, np.sqrt((excess**2).sum(axis=(0, 1))))
     products, apart = excess @ excess.transpose(0, 2, 1), distances(taken.shape[1])
@@ -53,13 +53,6 @@ def subjects_test(paths: Paths, seed: Seed = None, *, lag: int = 1) -> Verdict:
     pvalue, statistic, flipped = max(tests, key=lambda test: test[:2])
     if max(tests[0][0], tests[1][0]) <= SIGNIFICANT < pvalue:
         return Verdict.cannot_tell(_FADING, states=coded.states)
-    return Verdict.judge(
-        pvalue,
-        "different",
-        "The subjects differ (p).",
-        "No evidence that the subjects differ (p).",
-        statistic=statistic,
-        states=coded.states,
-        blocks=len(lengths),
-        flipped=flipped,
-    )
+    sentences = "The subjects differ (p).", "No evidence that the subjects differ (p)."
+    details = {"statistic": statistic, "states": coded.states, "flipped": flipped}
+    return Verdict.judge(pvalue, "different", *sentences, blocks=len(lengths), **details)

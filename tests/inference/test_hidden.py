@@ -198,7 +198,8 @@ def test_skipping_unlikely_states_loses_nothing():
         behind.insert(0, matrix @ (table[-t] * behind[0]))
     ahead, behind, likelihood = np.array(ahead), np.array(behind), ahead[-1].sum()
     steps = matrix * (ahead[:-1].T @ (table * behind)[1:]) / likelihood
-    found, foreseen = fitting.forward(table, ends, np.full(n, 1 / n), matrix)
+    foreseen = np.zeros(table.shape)
+    found = fitting.forward(table, foreseen, ends, np.full(n, 1 / n), matrix)
     (counts,) = fitting.backward(table, foreseen, ends, matrix, ends)
     assert found == pytest.approx(np.log(likelihood), abs=1e-10)
     assert table == pytest.approx(ahead * behind / likelihood, abs=1e-12)
