@@ -104,8 +104,9 @@ def draw_flow(
         _arrows_between_names(ax, states, positions, source, destination, flow, strength, colours)
 
     if significant is not None:
-        keys = [Line2D([], [], color=colour, lw=3) for colour in (VERMILION, GREY)]
-        legend(ax, keys, ["stands out", "may be noise"])
+        kinds = {True: (VERMILION, "stands out"), False: (GREY, "may be noise")}
+        drawn = [kind for clear, kind in kinds.items() if clear in marked] or [kinds[False]]
+        legend(ax, [Line2D([], [], color=c, lw=3) for c, _ in drawn], [name for _, name in drawn])
     if len(wanted) > len(shown):
         footnote(ax, f"the {len(shown):,} strongest of {len(wanted):,} currents")
     elif not len(wanted):

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -69,8 +70,12 @@ def reactive_flux(
         def spots(labels: Iterable[Hashable]) -> np.ndarray:
             return np.transpose([place[label] for label in labels])
 
-        marks = ax.plot(*spots(flux.source), "s", color=GREEN, ms=5, zorder=4)
-        marks += ax.plot(*spots(flux.target), "o", color=VERMILION, ms=5, zorder=4)
+        few = len(flux.source) + len(flux.target) <= 20
+        marked: dict[str, Any] = (
+            {"ms": 9, "mec": "white", "zorder": 6} if few else {"ms": 5, "zorder": 4}
+        )
+        marks = ax.plot(*spots(flux.source), "s", color=GREEN, **marked)
+        marks += ax.plot(*spots(flux.target), "o", color=VERMILION, **marked)
         marks += ax.plot(*spots(flux.pathways(1)[0][0]), color="black", lw=1.2, zorder=5)
         legend(ax, marks, ["source", "target", "strongest"])
     else:

@@ -119,7 +119,7 @@ def _frame_in_space(ax: Axes, view: np.ndarray, radius: float) -> None:
         length = np.hypot(*arm)
         if length < 0.1:  # This axis points at the reader.
             continue
-        spot = origin + 0.3 * radius * arm / length
+        spot = origin + radius * arm * (0.2 + 0.1 / length)
         if any(np.hypot(*(spot - other)) < 0.13 * radius for other in placed):
             spot[1] = placed[-1][1] + 0.13 * radius * (1 if spot[1] >= placed[-1][1] else -1)
         placed.append(spot)

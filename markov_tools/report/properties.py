@@ -136,11 +136,7 @@ def _add_intervals(
     if not wanted:
         return
     with found.part(*(f"{name}_interval" for name in wanted)):
-        cheap = len(found.chain.stepwise) <= 20 and fit.kind in ("paths", "counts", "jumps")
-        replicates, stop = 400 if cheap else 200, 0  # More make the limits steadier.
-        whole = interval(
-            fit.data, together, 0.95, found.asked.seed, replicates=replicates, **fit.options
-        )
+        whole, stop = interval(fit.data, together, 0.95, found.asked.seed, **fit.options), 0
         for name, (_, value) in wanted.items():
             part = slice(stop, stop := stop + value.size)
             low, high = (side[part].reshape(value.shape)[()] for side in (whole.low, whole.high))

@@ -235,7 +235,7 @@ def _with_unit_rows(table: Square, normalize: bool) -> Square:
     if rowless.any():
         matrix, sums = matrix + diagonal_matrix(rowless, like=matrix), sums + rowless
         final = [label for label, missing in zip(states, rowless, strict=True) if missing]
-        notes += (f"{name_some(final)} has no row, so it is taken as never left.",)
+        notes += (f"States with no row are taken to be absorbing: {name_some(final)}.",)
     if abs(sums - 1).max() > 1e-6:
         furthest = sums[abs(sums - 1).argmax()]
         notes += (f"Rows were rescaled to sum to 1, from sums such as {furthest:.6g}.",)
