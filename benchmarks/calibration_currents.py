@@ -91,6 +91,11 @@ def rounded(process: Process, tick: float) -> Process:
     return lambda rng: [on_clock(path) for path in process(rng)]
 
 
+def counted(process: Process) -> Process:
+    """A `Counts` for each path, as workers on other machines would send."""
+    return lambda rng: [mt.count(path) for path in process(rng)]
+
+
 def two_stages(length: int) -> Process:
     """`Jumps` whose stays are each the sum of two exponential times."""
     return lambda rng: [mt.Jumps(rng.gamma(2, size=length).cumsum(), np.arange(length) % 2)]
@@ -239,11 +244,14 @@ def false_alarms() -> Table:
         "Lumped states, 3,000 paths of 3 from one start": balance(lumped(3_000, 3)),
         "Lumped states, 1,000 paths of 8 from one start": balance(lumped(1_000, 8)),
         "Spiral stairs, 300 paths of 50 from the top": balance(spiral(300, 50)),
+        "Counts, 4 states, 8 paths of 500": balance(counted(walk(SMALL, *[500] * 8))),
+        "Counts, spiral stairs, 60 paths of 50 from the top": balance(counted(spiral(60, 50))),
     }
 
 
 def power() -> Table:
     arrow = with_memory(hidden_arrow()[0], 3, 500)
+    eight = walk(mt.models.ring(3, 0.16, 0.14), *[800] * 8)
     lumps = seen_as(np.array([0, 1, 2, 2, 2]), walk(mt.models.ring(5, 0.6, 0.1), 1_000))
     return {
         "Four wells, drive 0.1, 2e5 steps": balance(walk(WEAK, 200_000)),
@@ -254,6 +262,8 @@ def power() -> Table:
         ),
         "A driven 5-ring seen as 3 states, 1,000 steps": balance(lumps),
         "Balanced steps with an arrow in their order, 500 steps, order 2": balance(arrow, order=2),
+        "Weak 3-ring, 8 paths of 800": balance(eight),
+        "Weak 3-ring, 8 paths of 800, as Counts": balance(counted(eight)),
         "Jumps, stiff, time 100": balance(watched(STIFF_MOTOR, 1, 100)),
         "Jumps, 300 subjects, time 0.4": balance(snippets(MOTOR, 300, 0.4)),
         "Jumps, 300 subjects from one start, time 1": balance(snippets(MOTOR, 300, 1, 0)),
@@ -283,6 +293,7 @@ def entropy_production() -> Table:
         "3-ring in balance, 500 steps": entropy(EVEN_RING, walk(EVEN_RING, 500)),
         "3-ring, 500 steps": entropy(RING, walk(RING, 500)),
         "3-ring, 2e4 steps": entropy(RING, walk(RING, 20_000)),
+        "Counts, 3-ring, 8 paths of 500": entropy(RING, counted(walk(RING, *[500] * 8))),
         "3-ring, 2,000 paths of 6 from one start": entropy(RING, crowd(RING, 2_000, 6)),
         "3-ring, forward 0.5, back 1e-5, 5,000 steps": entropy(ONE_WAY, walk(ONE_WAY, 5_000)),
         "3-ring, forward 0.5, back 0.002, 5,000 steps": entropy(

@@ -23,6 +23,7 @@ LINGERS = (
     "the flow keeps its direction for so long that a longer record might reverse it; record for "
     f"longer, or take {ENOUGH_PATHS} separate paths"
 )
+_MOST_WINDINGS = 10  # That relaxation is taken to explain, where only `Counts` are at hand.
 
 
 class Circulation(NamedTuple):
@@ -91,8 +92,8 @@ class Circulation(NamedTuple):
         if steps.stays is not None:
             remedy = "watch for longer, and drop the starts"
         if isinstance(data, list):  # Counts have no halves, and their pieces show only as ends.
-            remedy = "pass the paths themselves, which can be checked for memory"
-            late = counts.pairs[2] / 2
+            remedy = f"count with {option('burn_in')} to drop the starts, or pass the paths"
+            late = counts.pairs[2] / _MOST_WINDINGS
             pieces = max(len(data), abs(steps.shifts(steps.blocks.table)).sum() / counts.grain / 2)
         else:
             lengths = np.diff(data.bounds)

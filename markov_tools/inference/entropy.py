@@ -163,5 +163,5 @@ def _doubt(flow: Circulation, low: float) -> str:
     """The reason, if any, why memory may have made this value out of nothing."""
     if flow.lingers and not flow.steps.markov_pvalue > SIGNIFICANT:
         return LINGERS
-    fading = flow.fades() if low > 0 else ""
-    return fading if fading and flow.steps.markov_pvalue < 0.01 else ""
+    fading, unchecked = flow.fades() if low > 0 else "", isinstance(flow.steps.data, list)
+    return fading if fading and (unchecked or flow.steps.markov_pvalue < 0.01) else ""

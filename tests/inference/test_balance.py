@@ -109,7 +109,9 @@ def test_a_large_p_value_is_not_called_equilibrium_and_follows_the_seed():
 def test_a_descent_that_winds_round_the_labels_and_stops_is_no_current():
     staircase = 0.9 * np.eye(20, k=1) + 0.1 * np.eye(20, k=-1) + np.diag([0.1, *[0] * 18, 0.9])
     paths = short_paths(mt.MarkovChain(staircase), 300, 50, np.random.default_rng(0)) % 3
-    assert mt.detailed_balance_test(list(paths), seed=0).conclusion == "cannot tell"
+    for data in list(paths), [mt.count(path) for path in paths]:
+        assert mt.detailed_balance_test(data, seed=0).conclusion == "cannot tell"
+        assert mt.estimate_entropy_production(data, seed=0).low <= 0
 
 
 def test_a_lasting_current_shows_through_relaxation_and_memory():

@@ -89,6 +89,29 @@ def test_a_panel_shows_the_size_and_place_of_its_change():
     assert found.probabilities[:, 0] == pytest.approx(chances[0, 1:], abs=0.02)
 
 
+def test_the_place_of_a_change_is_a_time_on_any_clock():
+    path = switching([np.repeat([0.1, 0.1, 0.5, 0.1], 1_000)], np.random.default_rng(0))[0]
+    found = mt.homogeneity_test(np.append(path, 0), seed=0)
+    assert "most at 2,000 to 2,999 samples" in found.verdict and found.p_text in found.verdict
+    timed = found.timed(0.001, "seconds")
+    assert "most at 2 to 2.999 seconds" in timed.verdict and "1 to 1.999" in repr(timed)
+    assert timed.bounds == pytest.approx(range(5))
+
+
+@pytest.mark.parametrize("period", [None, 7, 30.5])
+def test_each_window_holds_the_steps_that_start_in_it(period):
+    rng = np.random.default_rng(0)
+    paths = [rng.choice([0, 1, np.nan], n, p=[0.5, 0.4, 0.1]) for n in (900, 0, 40, 300, 5)]
+    found = mt.homogeneity_test(paths, 3, period, seed=0, burn_in=2)
+    time, before, after = np.hstack([[np.arange(len(x))[2:-1], x[2:-1], x[3:]] for x in paths])
+    window = np.digitize(time % (period or np.inf), found.bounds) - 1
+    start, end = found.edges[0]
+    chances = [
+        np.mean(after[(window == w) & (before == start) & (after >= 0)] == end) for w in range(3)
+    ]
+    assert found.probabilities[:, 0] == pytest.approx(chances)
+
+
 def test_a_slight_change_is_sure_but_not_clear():
     path = switching([np.repeat([0.3, 0.32], 100_000)], np.random.default_rng(0))
     found = mt.homogeneity_test(path, seed=0)

@@ -22,6 +22,12 @@ def test_rows_are_the_shares_of_each_word_and_no_word_spans_a_break(order, lag):
     assert model.log_likelihood == pytest.approx((counts * np.log(model.matrix)).sum())
 
 
+def test_histories_too_long_for_one_number():
+    path = np.tile(np.random.default_rng(0).integers(50, size=200), 3).tolist()
+    model = mt.estimate(path, order=25)
+    assert set(model.histories) == {tuple(path[t : t + 25]) for t in range(200)}
+
+
 def test_a_history_seen_only_at_the_end_is_left_out():
     model = mt.estimate("abcb" * 30 + "b", order=2)
     assert ("b", "b") not in model.histories and model.dropped == ()

@@ -36,9 +36,13 @@ def test_time_that_was_not_watched_is_left_out():
     assert values[0] == pytest.approx(values[1])
 
 
-@pytest.mark.parametrize("number", [25, 100])
-def test_counts_match_the_paths(number):
-    paths = [mt.simulate(mt.models.ring(4, 0.2, 0.18), 200, seed=k) for k in range(number)]
+@pytest.mark.parametrize(
+    ("number", "back", "length", "start"),
+    [(20, 0.18, 200, None), (100, 0.18, 200, None), (20, 0.05, 2_000, 0)],
+)
+def test_counts_match_the_paths(number, back, length, start):
+    ring = mt.models.ring(4, 0.2, back)
+    paths = [mt.simulate(ring, length, start=start, seed=k) for k in range(number)]
     tables = [mt.count(path, lag=2) for path in paths]
     for method, field in zip(METHODS, ["pvalue", "high"], strict=True):
         sent, whole = method(tables, seed=0), method(paths, 2, seed=0)
