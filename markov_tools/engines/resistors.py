@@ -6,6 +6,7 @@ probability from one state to another, as a voltage drives a current. The rest g
 and is the *circulation*. Each edge conducts in proportion to the variance of its residual.
 """
 
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
@@ -14,7 +15,7 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
 from markov_tools.core.errors import MarkovError
-from markov_tools.core.storage import Entries, assemble, suits_dense
+from markov_tools.core.storage import Entries, Matrix, assemble, suits_dense
 from markov_tools.engines.elimination import eliminate
 from markov_tools.engines.flipping import marks
 from markov_tools.engines.reversible import fit_shares
@@ -80,14 +81,8 @@ class Resistors:
         self._degrees = np.bincount(tails, weights)
         self._links = assemble(tails, heads, weights, n, suits_dense(n, len(tails)))
         anchor = np.where(np.arange(n) == self._degrees.argmax(), self._degrees, 0)
-        self._solve = eliminate(self._links, anchor).solve
+        self._potentials = _solver(self._links, anchor, weights.max() / weights.min())
         self._ends = marks(self.tails, n) - marks(self.heads, n)
-
-    def _potentials(self, sources: np.ndarray) -> np.ndarray:
-        """For each row of currents into the states, the voltages that carry them."""
-        if len(sources) > len(self.states):
-            return sources @ self._potentials(np.eye(len(self.states)))
-        return np.array([self._solve(row) for row in sources])
 
     def split(self, flows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The circulation in each row of `flows`, and the potential that drives the rest of it."""
@@ -140,6 +135,15 @@ class Resistors:
             inner_products(areas, rates**-2.0),  # The widest loops first.
             inner_products(areas, 1 / (noise + 1e-4 * noise.max() + 1e-100) ** 2),  # All loops.
         ]
+
+
+def _solver(links: Matrix, anchor: np.ndarray, spread: float) -> Callable[[np.ndarray], np.ndarray]:
+    """From rows of currents into the states, to the voltages that carry them."""
+    if len(anchor) <= 300 and spread < 1e4:  # A plain inverse is accurate, and needs no compiler.
+        inverse = np.linalg.inv(np.diag(links.sum(axis=1) + anchor) - links)
+        return lambda currents: currents @ inverse
+    factors = eliminate(links, anchor)
+    return lambda currents: np.array([factors.solve(row) for row in currents])
 
 
 def inner_products(rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
