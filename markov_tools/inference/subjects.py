@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from markov_tools.core.paths import GAP, Paths, encode
+from markov_tools.core.paths import Coded, Paths, encode
 from markov_tools.core.seeds import Seed, random_generator
 from markov_tools.engines.flipping import distances, random_signs, rank
 from markov_tools.inference.blocks import effective_number
@@ -28,12 +28,13 @@ def subjects_test(paths: Paths, seed: Seed = None, *, lag: int = 1) -> Verdict:
     """
     coded = encode(paths)
     lag = count(coded, lag).lag
-    lengths = coded.steps(lag)
-    chosen = np.flatnonzero(lengths)[:: -(-np.count_nonzero(lengths) // _MOST_SUBJECTS)]
-    kept = np.isin(np.arange(len(lengths)), chosen).repeat(np.diff(coded.bounds))
-    coded, lengths = coded._replace(codes=np.where(kept, coded.codes, GAP)), lengths[chosen]
+    stepped, sizes = np.flatnonzero(coded.steps(lag)), np.diff(coded.bounds)
+    chosen = stepped[:: 1 + (len(stepped) - 1) // _MOST_SUBJECTS]
+    codes = coded.codes[np.isin(np.arange(len(sizes)), chosen).repeat(sizes)]
+    weights = None if coded.weights is None else coded.weights[chosen]
+    coded = Coded(codes, np.append(0, sizes[chosen].cumsum()), coded.states, weights)
     turns = equal_windows(coded, lag, _WINDOWS, tick=lag)[:-1]
-    subjects = Timeline(coded, count(coded, lag), coded.bounds[chosen], np.arange(len(chosen)))
+    subjects = Timeline(coded, count(coded, lag), coded.bounds[:-1], np.arange(len(chosen)))
     _, taken, chances = subjects.tally(turns, len(turns))
     excess = residuals(taken, chances)  # Each window has its own matrix, so drift does not count.
     excess = ratio(excess, np.sqrt((excess**2).sum(axis=(0, 1))))
@@ -44,8 +45,8 @@ def subjects_test(paths: Paths, seed: Seed = None, *, lag: int = 1) -> Verdict:
         return Verdict.cannot_tell(_TOO_FEW, states=coded.states)
 
     # Residuals add up to 0 over the subjects, so few subjects partly repeat each other's noise.
-    inflation = (1 - 1 / max(effective_number(lengths), 2)) ** -0.5
-    signs, tests = random_signs(random_generator(seed), len(lengths), _FLIPS, len(apart)), []
+    inflation = (1 - 1 / max(effective_number(coded.steps(lag)), 2)) ** -0.5
+    signs, tests = random_signs(random_generator(seed), len(chosen), _FLIPS, len(apart)), []
     for contrast in (middle, far, far / far.sum() - _KEPT * middle / middle.sum()):
         flipped = inflation * np.einsum("sfw,sfw->f", signs @ (products * contrast), signs)
         statistic = float((products * contrast).sum())
@@ -55,4 +56,4 @@ def subjects_test(paths: Paths, seed: Seed = None, *, lag: int = 1) -> Verdict:
         return Verdict.cannot_tell(_FADING, states=coded.states)
     sentences = "The subjects differ (p).", "No evidence that the subjects differ (p)."
     details = {"statistic": statistic, "states": coded.states, "flipped": flipped}
-    return Verdict.judge(pvalue, "different", *sentences, blocks=len(lengths), **details)
+    return Verdict.judge(pvalue, "different", *sentences, blocks=len(chosen), **details)
