@@ -313,7 +313,7 @@ def _usable_states(counts: Counts, final: np.ndarray, trim: bool, reducible: boo
         "The counts are not strongly connected: "
         f"{f'{names(unknown)} is never left' if unknown.any() else cause}. Choose one of:\n"
         f"  trim=True        keep {name_some(main.states)}, with {main.steps / counts.total:.1%} "
-        "of the steps\n"
+        f"of the steps, and drop the other {len(counts) - len(main.states):,}\n"
         "  absorbing=[...]  name the states in which the process ends\n"
         "  reducible=True   the process really is one-way\n"
         "  reverse_ergodic  loop the path with an invented step"
