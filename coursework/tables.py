@@ -9,7 +9,7 @@ from pathlib import Path
 
 from coursework.storage import write_text
 from markov_tools import MarkovError
-from markov_tools.reading.layout import read_cells
+from markov_tools.reading.table import read_cells
 
 FORMULA = r"\s*[=+\-@]"
 AGAIN = " (again)"
@@ -27,21 +27,16 @@ def read_table(
 
     The `others` help to find the header. A heading that is repeated gets AGAIN added to it.
     """
-    try:
-        table = read_cells(file, [*needed, *others])
-    except MarkovError as error:
-        if "a header but no data" in str(error):
-            return []
-        raise
+    names, table = read_cells(file, [*needed, *others])
     header: list[str] = []
-    for name in table.columns:
+    for name in names:
         while name and heading_of(name) in map(heading_of, header):
             name += AGAIN
         header.append(name)
     if not set(needed) & set(map(heading_of, header)):
         raise MarkovError(f'{file} needs a header row with a column "{needed[0]}".')
     rows = []
-    for number, *cells in table.itertuples():
+    for number, cells in table.items():
         pairs = list(zip(header, cells, strict=True))
         if stray := [cell for name, cell in pairs if cell and not name]:
             raise MarkovError(

@@ -46,8 +46,9 @@ def discretize(values: Any, bins: Any, period: Any = None) -> Any:
         A bin holds its left edge, and the last holds both. With several columns, one number for
         all, or a list with a number or edges for each.
     period
-        For angles, such as 360. Values are wrapped, and equal bins span 0 to `period`. With several
-        columns, one period for all, or a list that has None for a column that is no angle.
+        For angles, such as 360. Values are wrapped, and equal bins span 0 to `period`, here and in
+        `read_paths`; give edges to start elsewhere. With several columns, one period for all, or
+        a list that has None for a column that is no angle.
 
     Returns
     -------

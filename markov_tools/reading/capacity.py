@@ -12,3 +12,11 @@ def check_samples(number: float, source: str, remedy: str = "Count it in parts."
         raise MarkovError(
             f"{source} gives {number:,.0f} samples, over the limit of {MAX_SAMPLES:,}. {remedy}"
         )
+
+
+def check_bytes(size: int, file: object) -> None:
+    if size > MAX_FILE_BYTES:
+        raise MarkovError(
+            f"{file} holds more than the limit of {MAX_FILE_BYTES / 1e9:g} GB. Keep only the "
+            "columns that you need, or count it in parts with markov_tools.count."
+        )

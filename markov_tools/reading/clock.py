@@ -1,150 +1,138 @@
-"""Lengths of time: their units, how users write them, and the beat of a clock."""
+"""The cells of a clock, turned into numbers: seconds, unless they are plain numbers already."""
 
 import re
-from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
-from markov_tools.core.errors import MarkovError
 from markov_tools.core.options import option
 from markov_tools.core.wording import quote
+from markov_tools.reading import dates
+from markov_tools.reading.cells import is_time_of_day
+from markov_tools.reading.columns import each, mostly, refuse, sample, to_numbers
+from markov_tools.reading.options import Options
+from markov_tools.reading.units import DAY, unit_in
 
-JITTER = 0.2  # an interval may miss the beat by this share of a step
-DAY = 86_400.0
-MONTH = 30.436875 * DAY  # the mean; every real month is within the jitter of it
-
-
-class Unit(NamedTuple):
-    name: str
-    short: str
-    seconds: float
-    spellings: str
+_YEAR, _MONTH = r"((?:18|19|20|21)\d\d)", "(0[1-9]|1[0-2])"
+_COMPACT = _YEAR + _MONTH + r"(?:(0[1-9]|[12]\d|3[01])(?:([01]\d|2[0-3])(\d\d)?(\d\d)?)?)?(?:\.0)?"
 
 
-UNITS = (
-    Unit("years", "years", 12 * MONTH, "y|yrs?|years?"),
-    Unit("months", "months", MONTH, "mo|months?"),
-    Unit("weeks", "weeks", 7 * DAY, "w|weeks?"),
-    Unit("days", "days", DAY, "d|days?"),
-    Unit("hours", "h", 3600.0, "h|hrs?|hours?"),
-    Unit("minutes", "min", 60.0, "m|mins?|minutes?"),
-    Unit("seconds", "s", 1.0, "s|secs?|seconds?"),
-    Unit("ms", "ms", 1e-3, "ms|msec|milliseconds?"),
-    Unit("us", "us", 1e-6, "[u\N{MICRO SIGN}\N{GREEK SMALL LETTER MU}]s|microseconds?"),
-    Unit("ns", "ns", 1e-9, "ns|nanoseconds?"),
-    Unit("ps", "ps", 1e-12, "ps|picoseconds?"),
-    Unit("fs", "fs", 1e-15, "fs|femtoseconds?"),
-)
-_AMOUNT = re.compile(r"(\d*\.?\d+(?:e[+-]?\d+)?) ?([^\W\d]*) ?")
+def to_times(
+    column: pd.Series, subjects: np.ndarray | None, options: Options, notes: list[str]
+) -> tuple[np.ndarray, bool]:
+    """The time of each row, and whether it is in seconds. Durations have no `subjects`."""
+    if mostly(column):
+        numbers = to_numbers(column, "Mend or delete the row.")
+        if options.clock == "number" or (column := _undisguised(column, numbers, options)) is None:
+            return numbers, False
+    if mostly(column, is_time_of_day):
+        return _without_dates(column, subjects, options, notes), True
+    return dates.to_seconds(column, subjects, options), True
 
 
-def unit_called(word: str) -> Unit | None:
-    return next((unit for unit in UNITS if re.fullmatch(unit.spellings, word)), None)
+def _undisguised(column: pd.Series, numbers: np.ndarray, options: Options) -> pd.Series | None:
+    """Respell dates and times that pass for numbers: 20240131, 12.2023, 2023.12, 930 or 9.30."""
 
+    def all_like(form: str) -> bool:
+        if not all(re.fullmatch(form, cell) for cell in sample(column, 20)):
+            return False
+        return all(re.fullmatch(form, str(cell).strip()) for cell in column.dropna().unique())
 
-def unit_in(heading: str) -> str | None:
-    """The unit of a clock called "days" or "time (s)". A bare "y" or "s" is no unit."""
-    words = re.findall(r"[^\W_]+", heading.casefold())
-    unit = unit_called(words[-1]) if len("".join(words)) > 1 else None
-    return unit.name if unit else None
+    def in_full(cell: object) -> str:
+        fields = enumerate(re.findall(_COMPACT, str(cell))[0])
+        return "{}-{}-{} {}:{}:{}".format(*(x or ("01" if k == 2 else "00") for k, x in fields))
 
-
-def natural_unit(seconds: float, calendar: bool) -> Unit:
-    """The largest unit that fits into this time. Months and years only for a `calendar`."""
-    fitting = (unit for unit in UNITS if seconds >= 0.999 * unit.seconds and unit.name != "weeks")
-    return next((unit for unit in fitting if calendar or unit.seconds < MONTH), UNITS[-1])
-
-
-@dataclass(frozen=True)
-class Step:
-    """The time between samples: seconds if `dated`, else in the time column's own unit."""
-
-    size: float
-    dated: bool
-
-    @property
-    def monthly(self) -> bool:
-        return self.size >= 0.99 * MONTH and abs(self.size / MONTH % 1 - 0.5) > 0.499
-
-    def __str__(self) -> str:
-        if not self.dated:
-            return f"{self.size:.6g}"
-        unit = natural_unit(self.size, self.monthly or self.size > 24 * MONTH)
-        amount = float(f"{self.size / unit.seconds:.3g}")
-        singular = amount == 1 and unit.seconds >= DAY
-        return f"{amount:g} {unit.short[:-1] if singular else unit.short}"
-
-
-def duration(value: object, name: str, dated: bool | None = None) -> Step:
-    """Read an option such as "30s", "1h30min" or 0.5. `dated` says whether it needs a unit."""
-    text = str(value.item() if isinstance(value, np.number) else value).strip().replace(",", ".")
-    if hasattr(value, "total_seconds"):
-        text = f"{value.total_seconds()}s"
-    parts = _AMOUNT.findall(text.lower())
-    units = [unit_called(word) for _, word in parts]
-    sizes = [unit.seconds if unit else 1 for unit in units]
-    step = Step(sum(float(n) * size for (n, _), size in zip(parts, sizes, strict=True)), all(units))
-    known = step.dated or [word for _, word in parts] == [""]
-    unclear = _AMOUNT.sub("", text.lower()) or text.endswith("M")  # 1M: a month, or a minute?
-    if unclear or not known or not 0 < step.size < np.inf or dated not in (None, step.dated):
-        like = "a duration such as 30s, 10min, 1h, 7d or 1month"
-        if dated is False:
-            like = "a positive number with no unit, since the times are plain numbers"
-        raise MarkovError(f"{option(name)} must be {like}, not {quote(value)}.")
-    return step
-
-
-def tidy(length: float, dated: bool, within: float = 0.02) -> float:
-    """The roundest length near this one: 1802 seconds are 30 minutes."""
-    unit = natural_unit(1.1 * length, calendar=False).seconds if dated else 1.0
-    roundings = (unit * float(f"{length / unit:.{digits}g}") for digits in range(1, 17))
-    if dated and abs(round(length / unit) * unit / length - 1) <= within:
-        return round(length / unit) * unit
-    return next((near for near in roundings if abs(near / length - 1) <= within), length)
-
-
-def even_beat(intervals: np.ndarray, dated: bool) -> float | None:
-    """The step of a clock that is even but for jitter and holes, or None."""
-    if np.ptp(intervals) == 0 and intervals[0] < 28 * DAY:
-        return tidy(float(intervals[0]), dated, within=1e-6)
-    ticks = intervals[intervals <= intervals.min() * (1 + JITTER) / (1 - JITTER)]
-    mean = float(ticks.mean())
-    beat = tidy(mean, dated, within=min(0.02, float(ticks.std()) / mean + 1e-6))
-    months = round(mean / MONTH) if dated else 0
-    if months and np.ptp(ticks) < 4.1 * DAY and abs(mean - months * MONTH) < 2.5 * DAY:
-        fixed_length = len(ticks) > 3 and np.ptp(ticks) < 7200  # such as every 28 days
-        beat = beat if fixed_length else months * MONTH
-    beats = intervals / beat
-    whole = np.rint(beats)
-    off_beat = (beats < 10) & (np.abs(beats - whole) > JITTER + 1e-9)
-    regular = float(np.mean(whole == 1))
-    # A recorder that is restarted comes back off the beat, but that is rare.
-    if regular < 0.5 or off_beat.sum() > max(1, 0.05 * len(beats)):
+    known, by_calendar = (
+        numbers[column.notna()],
+        unit_in(column.name) in (None, "years", "months"),
+    )
+    if all_like(_COMPACT):
+        return each(column, in_full)
+    if by_calendar and all_like(rf"(0?[1-9]|1[0-2])\.{_YEAR}") and np.ptp(known) > 0.5:
+        return each(column, lambda cell: str(cell).replace(".", "/"))
+    if (by_calendar or options.clock) and all_like(rf"{_YEAR}\.({_MONTH}|[1-9])"):
+        return _months(each(column, lambda cell: str(cell).strip()), options)
+    refuse(column, options.clock == "year.month", "starts a column that is not all year.month.")
+    if not options.clock and not (_skips_to_hundreds(known[:5000]) and _skips_to_hundreds(known)):
         return None
-    return None if _slower_stretches(whole, regular).any() else beat
+    refuse(
+        column,
+        not options.clock and numbers == known.max(),
+        "may be in two parts, since the last two digits never reach 60. If so, give "
+        f"{option('clock', 'hh:mm')} or mm:ss; if not, {option('clock', 'number')}.",
+    )
+    digits = pd.Series(numbers * _shift(known), column.index, name=column.name).round()
+    return each(digits, lambda n: f"{n // 100:.0f}:{n % 100:02.0f}")
 
 
-def _slower_stretches(beats: np.ndarray, regular: float) -> np.ndarray:
-    """Mark runs of equal holes that are too long for chance: there the clock had another rate."""
-    starts = np.flatnonzero(np.diff(beats, prepend=0))
-    lengths = np.diff(starts, append=len(beats))
-    # If samples were lost at random, this is the log chance of a hole of each size.
-    log_chance = np.log(max(regular, 1e-9)) + (beats[starts] - 1) * np.log1p(1e-9 - regular)
-    unlikely = lengths * log_chance + np.log(len(beats)) < np.log(1e-3)
-    return np.repeat((beats[starts] > 1) & (lengths >= 5) & unlikely, lengths)
+def _shift(numbers: np.ndarray) -> int:
+    """What makes 930 of 9.30, and leaves 930 as it is."""
+    return 100 if numbers.max() < 100 or (numbers % 1).any() else 1
 
 
-def longest_usual(intervals: np.ndarray) -> float:
-    """The longest interval that belongs to the clock, and is not a hole in it."""
-    median = np.median(intervals)
-    common = np.quantile(intervals[intervals <= 10 * median], 0.95, method="lower")
-    beats = np.maximum(np.rint(intervals / median), 1)
-    slower = intervals[_slower_stretches(beats, float(np.mean(beats == 1)))]
-    return float(max(common, np.quantile(slower, 0.9, method="lower") if len(slower) else 0))
+def _skips_to_hundreds(numbers: np.ndarray) -> bool:
+    """Whether a clock goes from 59 or so to 100, too regularly for chance."""
+    digits = np.unique((numbers * _shift(numbers)).round(6))
+    later = digits[digits // 100 > digits[0] // 100] % 100
+    below_60 = 45 <= (digits % 100).max() < 60 and not (digits % 1).any()
+    return bool(below_60 and len(digits) >= 12 and len(set(later)) >= 4)
 
 
-def end_of_tail(intervals: np.ndarray, usual: float) -> float:
-    """Where the rare long intervals of an irregular clock stop, and holes stand apart."""
-    tail = np.unique(intervals[(intervals >= usual) & (intervals <= 4 * usual)])
-    return float(tail[np.argmax(np.append(tail[1:] > 1.5 * tail[:-1], True))])
+def _months(column: pd.Series, options: Options) -> pd.Series:
+    """Whatever has treated 2023.10 as a number has made it 2023.1."""
+    texts = column.cat.categories.tolist()
+    written = {text[5:] for text in texts}
+    refuse(
+        column,
+        options.clock != "year.month" and max(map(len, written)) == 1,
+        f"may be a year and a month, or a decimal number. Give {option('clock', 'year.month')} or "
+        f"{option('clock', 'number')}. Write quarters as 2023Q1.",
+    )
+    padded = any(month.startswith("0") for month in written)
+    if not padded and "10" not in written:
+        last = max((text[:4], int(text[5:])) for text in texts)
+        ones = [x for x in texts if x[5:] == "1" and last >= (x[:4], 9 + ("2" in written))]
+        cause = "may be January, or an October that lost its 0. Write months as 2023-01."
+        refuse(column, column.isin(ones), cause)
+    return each(column, lambda x: f"{x[:4]}-{x[5:].ljust(2, '0') if padded else x[5:].zfill(2)}")
+
+
+def _without_dates(
+    column: pd.Series, subjects: np.ndarray | None, options: Options, notes: list[str]
+) -> np.ndarray:
+    """Times of day, or the readings of a stopwatch. In 12:30 the 12 may be hours or minutes."""
+    paired = each(column, lambda x: bool(re.fullmatch(r"\s*\d+:\d\d?([.,]\d+)?\s*", str(x))))
+    paired, seconds = paired.isin([True]).to_numpy(), dates.times_of_day(column, column)[0]
+    said = re.search(r"(h:mm)|m:ss|min\W+sec", str(column.name).lower())
+    clock = options.clock or (said and ("hh:mm" if said[1] else "mm:ss"))
+    if not clock and (seconds[paired] % 1).any():
+        clock = "mm:ss"
+    elif not clock and paired.any():
+        # A stopwatch starts near 0 and stops anywhere. A day starts later, or runs to midnight.
+        known = np.unique(seconds[column.notna()])
+        to_midnight = known[-1] + np.diff(known).min(initial=3600) >= DAY
+        falls = pd.Series(seconds).groupby(0 * seconds if subjects is None else subjects).diff()
+        by_day = known[0] >= 5 * 3600 or to_midnight or falls.abs().max() > 22 * 3600
+        stopwatch = re.search(r"video|elapsed|\d ?m?s", f"{column.name} {options.step}".lower())
+        doubt = subjects is None or stopwatch or not (by_day or options.rows_are_steps)
+        refuse(
+            column,
+            paired & bool(doubt or known[-1] > DAY),
+            f"may be hours and minutes, or minutes and seconds. Give {option('clock', 'hh:mm')} "
+            f"or {option('clock', 'mm:ss')}.",
+        )
+        first = quote(column.iloc[paired.argmax()])
+        notes.append(f"Read {first} as a time of day ({option('clock', 'mm:ss')} says otherwise).")
+    if clock == "mm:ss":
+        seconds = np.where(paired, seconds // 60 + seconds % 1, seconds)
+    dial = 3600 if clock == "mm:ss" and paired[column.notna()].all() else DAY
+    if subjects is None or np.nanmax(seconds) > dial:
+        return seconds
+    # Where a subject's rows are in order, 00:00 follows 23:59, or 59:59.
+    change = pd.Series(seconds).groupby(subjects).diff()
+    for direction in (1, -1):
+        wraps = direction * change < -dial / 2
+        in_order = (wraps | ~(direction * change < 0)).groupby(subjects).transform("all")
+        turns = direction * wraps.groupby(subjects).cumsum() * in_order
+        seconds = seconds + dial * turns.to_numpy()
+    return seconds

@@ -1,177 +1,102 @@
-"""One column of cells, held as codes into its values, and the numbers that they spell."""
+"""Work on whole columns. The index of a column holds the file and the line of each cell."""
 
 import re
-import unicodedata
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from markov_tools.core.errors import MarkovError
 from markov_tools.core.options import option
 from markov_tools.core.wording import quote
-
-# Under half the memory of Python's strings. NumPy 2.0 cannot index it by an array of integers.
-TEXT = np.dtypes.StringDType()
-BATCH = 100_000  # no more than about this many cells of a column are Python's strings at once
-_LIKE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}\.\d{3}")
-# Numbers as people write them, by decimal mark: 1234.5, 1,234.5, 1.234,5 and 1 234,5.
-_NUMBER = {
-    ".": re.compile(r"[+-]?(([1-9]\d{0,2}([, ']\d{3})+|\d+)(\.\d*)?|\.\d+)([eE][+-]?\d+)?"),
-    ",": re.compile(r"[+-]?(([1-9]\d{0,2}([. ']\d{3})+|\d+)(,\d*)?|,\d+)([eE][+-]?\d+)?"),
-}
-_RESPELL = {".": str.maketrans("", "", ", '"), ",": str.maketrans(",", ".", ". '")}
+from markov_tools.reading.cells import is_number, python_spelling, to_float
 
 
-@dataclass(frozen=True)
-class Column:
-    """Row `i` holds `values[codes[i]]`, or nothing where its code is -1.
-
-    A value may be listed more than once, until the column is `respelled`.
-    """
-
-    codes: np.ndarray
-    values: np.ndarray  # text, unless the source stored numbers or dates
-    name: str = ""
-    where: Callable[[int], str] = str  # the file and line of a row
-
-    @classmethod
-    def of(cls, cells: np.ndarray | Sequence[object]) -> "Column":
-        values = np.asarray(cells, getattr(cells, "dtype", object))
-        if len(pd.unique(values[:1000])) == 1000:  # Seeking repeats would save nothing.
-            known = ~pd.isna(values)
-            codes, values = np.where(known, np.cumsum(known) - 1, -1), values[known]
-        else:
-            codes, values = pd.factorize(values)
-        if values.dtype.kind in "iufmM":
-            return cls(codes.astype(np.int32), values)
-        values = np.array(list(map(str.strip, map(str, values))), TEXT)
-        return cls(codes.astype(np.int32), values).without(values == "")
-
-    @classmethod
-    def joined(cls, parts: Sequence["Column"]) -> "Column":
-        """The parts, one below the other."""
-        alike = len({part.values.dtype.kind for part in parts}) == 1
-        values = np.concatenate([p.values if alike else p.values.astype(TEXT) for p in parts])
-        codes, row, start = np.concatenate([part.codes for part in parts]), 0, 0
-        for part in parts:
-            codes[row : row + len(part.codes)][part.codes >= 0] += start
-            row, start = row + len(part.codes), start + len(part.values)
-        return replace(parts[0], codes=codes, values=values)
-
-    @property
-    def is_text(self) -> bool:
-        return self.values.dtype.kind in "TO"
-
-    @property
-    def title(self) -> str:
-        return f"column {quote(self.name)}" if self.name else "the data"
-
-    def batches(self) -> Iterator[np.ndarray]:
-        for start in range(0, len(self.values), BATCH):
-            yield self.values[start : start + BATCH].astype(object)
-
-    def respelled(self, values: Iterable[object]) -> "Column":
-        """Give each value a new spelling. Equal ones merge, and None empties its cells."""
-        codes, distinct = pd.factorize(np.fromiter(values, object, len(self.values)))
-        return replace(self, codes=self.spread(codes.astype(np.int32), -1), values=distinct)
-
-    def without(self, unwanted: np.ndarray) -> "Column":
-        """Empty the cells that hold the values marked in `unwanted`."""
-        if not unwanted.any():
-            return self
-        codes = np.where(unwanted, -1, np.cumsum(~unwanted, dtype=np.int32) - 1)
-        return replace(self, codes=self.spread(codes, -1), values=self.values[~unwanted])
-
-    def take(self, rows: np.ndarray) -> "Column":
-        """These rows, and only the values that they hold."""
-        column = replace(self, codes=self.codes[rows])
-        return column.without(column.counts() == 0)
-
-    def spread(self, per_value: np.ndarray, empty: object) -> np.ndarray:
-        """Turn a result for each value into one for each row."""
-        return np.append(per_value, np.array([empty], dtype=per_value.dtype))[self.codes]
-
-    def counts(self) -> np.ndarray:
-        return np.bincount(self.codes + 1, minlength=len(self.values) + 1)[1:]
-
-    def refuse(self, is_bad: np.ndarray, cause: str) -> None:
-        """If any value is marked, raise an error that says where the first one occurs."""
-        if is_bad.any():
-            code = int(is_bad.argmax())
-            place = self.where(int(np.argmax(self.codes == code)))
-            raise MarkovError(f"{place}: {quote(self.values[code])} in {self.title} {cause}")
-
-    def refuse_empty(self, what: str, remedy: str = "Fill it in, or delete the row.") -> None:
-        if (self.codes < 0).any():
-            place = self.where(int(self.codes.argmin()))
-            raise MarkovError(f"{place} has no {what} in {self.title}. {remedy}")
-
-    def numbers(self, decimal: str | None, semicolons: bool, remedy: str) -> np.ndarray:
-        """Each value as a finite number. The whole column shares one decimal mark."""
-        if self.is_text:
-            numbers = to_floats(self.values, decimal or self._decimal_mark(semicolons))
-        else:
-            numbers = self.values.astype(float)
-        self.refuse(~np.isfinite(numbers), f"is not a finite number. {remedy}")
-        return numbers
-
-    def _decimal_mark(self, semicolons: bool) -> str:
-        texts = self.values.astype(TEXT, copy=False)
-        if not semicolons and not any("," in "".join(batch) for batch in self.batches()):
-            return "."
-        commas, points = (np.strings.find(texts, mark) >= 0 for mark in ",.")
-        if commas.any():
-            for text in texts:
-                marks = [mark for mark in ".," if python_spelling(text, mark) is not None]
-                if len(marks) == 1:
-                    return marks[0]
-            if semicolons and not points.any():
-                return ","
-            doubtful = commas & np.isfinite(to_floats(texts))
-        else:
-            # Where commas are decimal, 987 beside 1.234 may well mean 1234.
-            mixed = semicolons and not points.all()
-            doubtful = points & (mixed and all(map(_LIKE_THOUSANDS.fullmatch, texts[points])))
-        self.refuse(
-            doubtful,
-            "may have a decimal mark or a thousands mark. Name the decimal mark with "
-            f"{option('decimal', '.')} or {option('decimal', ',')}",
-        )
-        return "."
+def place(index: pd.Index, row: int | np.integer) -> str:
+    return "{} {}".format(*index[row])
 
 
-def combined(columns: list[Column]) -> Column:
-    """One tuple a row from several columns, and nothing where any of them is empty."""
+def refuse(column: pd.Series, bad: ArrayLike, cause: str) -> None:
+    """If any cell is marked, raise an error that says where the first one is."""
+    if np.any(bad):
+        row = np.argmax(bad)
+        cell = "the empty cell" if pd.isna(column.iloc[row]) else quote(column.iloc[row])
+        name = quote(column.name)
+        raise MarkovError(f"{place(column.index, row)}: {cell} in column {name} {cause}")
+
+
+def sample(column: pd.Series, size: int = 1000) -> list[str]:
+    """The first cells that hold something, as text."""
+    cells = pd.Series(column.array[:size]).dropna()
+    return [str(cell).strip() for cell in cells]
+
+
+def mostly(column: pd.Series, test: Callable[[str], object] = is_number) -> bool:
+    cells = sample(column)[:20]
+    return 2 * sum(bool(test(cell)) for cell in cells) > len(cells)
+
+
+def coded(codes: np.ndarray, values: Iterable, index: pd.Index, name: Hashable) -> pd.Series:
+    """A categorical column of ``values[codes]``. Equal values merge; None and -1 are empty."""
+    merged, distinct = pd.factorize(np.fromiter(values, object))
+    categories = pd.Index(distinct, object, tupleize_cols=False)
+    cells = pd.Categorical.from_codes(np.append(merged, -1)[codes], categories)
+    return pd.Series(cells, index, name=name)
+
+
+def each(column: pd.Series, function: Callable[[Any], object]) -> pd.Series:
+    """Apply a function once to each value, however many cells hold it."""
+    codes, values = pd.factorize(column)
+    cells = values if values.dtype.kind in "mM" else np.asarray(values)
+    return coded(codes, map(function, cells), column.index, column.name)
+
+
+def combined(columns: list[pd.Series]) -> pd.Series:
+    """One tuple a row from several categorical columns, and nothing where any of them is empty."""
     if len(columns) == 1:
         return columns[0]
-    complete = np.logical_and.reduce([column.codes >= 0 for column in columns])
-    codes = np.where(complete, 0, -1)
-    tuples: list[tuple] = [()]
-    for column in columns:
-        n = len(column.values)
-        codes[complete], pairs = pd.factorize((codes * n + column.codes)[complete])
-        tuples = [(*tuples[pair // n], column.values[pair % n]) for pair in pairs.tolist()]
-    name = ", ".join(column.name for column in columns)
-    return Column(codes.astype(np.int32), np.fromiter(tuples, object), name, columns[0].where)
+    parts = pd.DataFrame(dict(enumerate(column.array for column in columns)))
+    codes = parts.groupby(list(parts), observed=True, sort=False).ngroup().fillna(-1).astype(int)
+    tuples = parts.loc[codes[codes >= 0].drop_duplicates().sort_values().index].to_numpy(object)
+    name = ", ".join(str(column.name) for column in columns)
+    return coded(codes.to_numpy(), map(tuple, tuples), columns[0].index, name)
 
 
-def python_spelling(text: str, decimal: str) -> str | None:
-    """Respell a number as Python writes it, or give None if it is no number."""
-    if not text.isascii():
-        text = unicodedata.normalize("NFKC", text).replace("\N{MINUS SIGN}", "-")
-    return text.translate(_RESPELL[decimal]) if _NUMBER[decimal].fullmatch(text) else None
+def to_floats(column: pd.Series) -> np.ndarray:
+    """What is no number becomes NaN."""
+    with suppress(ValueError, TypeError):
+        return column.astype(float).to_numpy()
+    codes, values = pd.factorize(column)
+    return np.append([to_float(value) for value in values], np.nan)[codes]
 
 
-def is_number(text: str) -> bool:
-    return any(python_spelling(text, decimal) is not None for decimal in _NUMBER)
+def to_numbers(column: pd.Series, remedy: str = "Mend the cell.") -> np.ndarray:
+    numbers = to_floats(column)
+    refuse(column, ~np.isfinite(numbers) & column.notna(), f"is not a finite number. {remedy}")
+    return numbers
 
 
-def to_floats(texts: Iterable[str], decimal: str = ".") -> np.ndarray:
-    """Read texts with the given decimal mark. What is no number becomes NaN."""
-    if decimal == "." and isinstance(texts, np.ndarray):
-        with suppress(ValueError):
-            return texts.astype(float)
-    return np.fromiter((float(python_spelling(text, decimal) or "nan") for text in texts), float)
+def with_points(column: pd.Series, decimal: str | None, semicolons: bool) -> pd.Series:
+    """Write the numbers of a column with a decimal point, so that no later stage meets a comma."""
+    if column.dtype.kind != "O" or not any(map(is_number, sample(column, 100))):
+        return column
+    texts = list(map(str, column.dropna().unique()))
+    commas = "," in "".join(texts)
+    if not commas and (decimal == "." or not (decimal or semicolons)):
+        return column
+    fits = ([mark for mark in ".," if python_spelling(text, mark)] for text in texts)
+    mark = decimal or next((marks[0] for marks in fits if len(marks) == 1), None)
+    if mark is None:  # Each mark is before three digits. With semicolons, a comma is decimal.
+        marked = [text for text in texts if is_number(text) and re.search("[.,]", text)]
+        clear = semicolons and ("." not in "".join(marked) if commas else marked == texts)
+        remedy = f"Name the decimal mark with {option('decimal', '.')} or {option('decimal', ',')}"
+        cause = f"may have a decimal mark or a thousands mark. {remedy}"
+        refuse(column, column.isin(marked) & (not clear), cause)
+        mark = "," if commas else "."
+    spelled = {text: python_spelling(text, mark) for text in texts}
+    stray = [text for text, number in spelled.items() if not number and is_number(text)]
+    refuse(column, column.isin(stray), f"lacks the decimal mark of the others, {quote(mark)}.")
+    return each(column, lambda cell: spelled[str(cell)] or cell)

@@ -1,90 +1,101 @@
 """Rows are not steps: lay timed rows out on an even clock, with gaps where nothing was seen."""
 
+from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from markov_tools.core.errors import MarkovError
 from markov_tools.core.options import option
 from markov_tools.core.wording import percent, plural
-from markov_tools.reading import capacity, clock
-from markov_tools.reading.clock import JITTER, Step, duration, tidy
+from markov_tools.reading import capacity
 from markov_tools.reading.options import Options
 from markov_tools.reading.timeline import Timeline
+from markov_tools.reading.units import DAY, MONTH, Step, duration, tidy
 
+JITTER = 0.2  # an interval may miss the beat by this share of a step, as every real month does
 SPARE_GAPS = 100_000  # Holes keep their length while they add no more than this to the samples.
 
 
 class Grid(NamedTuple):
-    """The code of each sample (-1 in a gap), and how many samples each subject has."""
+    """The code of each sample (-1 in a gap), and where each subject's samples start."""
 
     codes: np.ndarray
-    lengths: np.ndarray
+    starts: np.ndarray
     step: Step | None = None
     beat: float | None = None  # the time between the rows of an even clock
 
 
-def row_by_row(line: Timeline, step: Step | None = None) -> Grid:
-    lengths = np.diff(np.flatnonzero(line.first), append=len(line.first))
-    return Grid(line.codes, lengths, step, step.size if step else None)
-
-
 def on_grid(line: Timeline, may_be_log: bool, options: Options, notes: list[str]) -> Grid:
     """Lay the rows out. Unless they are wide or measured, they `may_be_log` of the changes."""
-    if line.ends is not None:
-        return _spells(line, line.ends, options, notes)
-    intervals = np.diff(line.times)[~line.first[1:]]
+    intervals = line.intervals
     if not len(intervals):
         raise MarkovError(f"No subject has two rows, so there is no step. Check {option('id')}.")
-    beat = clock.even_beat(intervals, line.dated)
+    spells = line.found.shape == "spells"
+    beat = None if spells else _even_beat(intervals, line.dated)
     # A log of the changes may close with a row that repeats its state.
-    repeats = (line.codes[1:] == line.codes[:-1]) & ~line.first[1:] & ~line.last[1:]
-    is_log = may_be_log and options.jumps is None and not repeats.any()
+    is_log = may_be_log and options.jumps is None and bool((line.changes | line.last).all())
     if options.step is not None:
         step = duration(options.step, "step", line.dated)
-    elif beat:
-        step = Step(beat, line.dated)
-    else:
-        raise MarkovError(_uneven(line, intervals, is_log))
-    if beat and abs(step.size / beat - 1) < 0.02 and options.max_gap is None:
-        late = intervals > step.size * (1 + JITTER + 1e-9)  # A step is never stretched.
-        holes = np.flatnonzero(~line.last)[late] if late.any() else np.empty(0, int)
-        held, gaps = None, np.maximum(np.rint(intervals[late] / step.size) - 1, 1)
-        notes.append(f"The clock is even, with a step of {step}.")
-    else:
-        holes, held, gaps = _resample(line, intervals, step, beat, options, notes)
-    if is_log and len(holes) > 1 and options.max_gap is None:
+    elif size := beat or line.tick:
+        step = Step(size, line.dated)
+    elif spells:
         raise MarkovError(
-            f"No row repeats its state, and {plural(len(holes), 'interval')} would be gaps. "
-            f"If this is a log with a row at each change, give {option('jumps', True)}, or "
-            f"{_bridging(step, intervals)} for equal steps. If rows are missing, give "
+            f"The spells do not begin and end on whole steps. Give {option('jumps', True)} to keep "
+            f"their exact times, or {_offer('step', intervals.mean() / 10, line.dated)}."
+        )
+    else:
+        raise MarkovError(_uneven(line, is_log))
+    if spells:
+        ticks = _ticks_held(line, step, 0.1 if step.monthly else 1e-6)
+        ending = line.last | np.roll(line.last & (line.codes < 0), -1)
+        held = np.where(line.codes < 0, 0, np.maximum(ticks, ending))
+        gaps = np.where(line.codes < 0, ticks, 0)
+        notes.append(f"Took a sample from the spells every {step}.")
+    elif beat and abs(step.size / beat - 1) < 0.02 and options.max_gap is None:
+        if options.dt is None:
+            notes.append(f"The clock is even, with a step of {step}.")
+        late = intervals > step.size * (1 + JITTER + 1e-9)  # A step is never stretched.
+        if not late.any():
+            return Grid(line.codes, np.flatnonzero(line.first), step, beat)
+        held, gaps = np.ones(len(line.codes), np.int32), np.zeros(len(line.codes), np.float32)
+        gaps[np.flatnonzero(~line.last)[late]] = np.maximum(
+            np.rint(intervals[late] / step.size) - 1, 1
+        )
+    else:
+        held, gaps = _resampled(line, step, beat, options, notes)
+    if is_log and (holes := int(np.count_nonzero(gaps))) > 1 and options.max_gap is None:
+        raise MarkovError(
+            f"No row repeats its state, and {plural(holes, 'interval')} would be "
+            f"gaps. If this is a log with a row at each change, give {option('jumps', True)}, or "
+            f"{_bridging(step.size, line)} for equal steps. If rows are missing, give "
             f"{option('jumps', False)}."
         )
-    return _filled(line, held, holes, gaps, step, notes)._replace(beat=beat)
+    return Grid(*_filled(line, held, gaps, step, notes), step, beat)
 
 
-def _resample(
-    line: Timeline,
-    intervals: np.ndarray,
-    step: Step,
-    beat: float | None,
-    options: Options,
-    notes: list[str],
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _ticks_held(line: Timeline, step: Step, slack: float) -> np.ndarray:
+    """How many ticks pass from each row to the next. A row `slack` late is still on its tick."""
+    origins = line.times[line.first][np.cumsum(line.first) - 1]
+    ticks = np.ceil((line.times - origins) / step.size - slack)
+    return np.where(line.last, 0, np.diff(ticks, append=0))
+
+
+def _resampled(
+    line: Timeline, step: Step, beat: float | None, options: Options, notes: list[str]
+) -> tuple[np.ndarray, np.ndarray]:
     """Each tick takes the latest row. The row before a hole or the end always gets a tick."""
-    usual = beat or clock.longest_usual(intervals)
+    intervals = line.intervals
+    usual = beat or _longest_usual(intervals)
     longest = 1.5 * max(step.size, tidy(usual, line.dated))
-    longest = longest if beat else max(longest, clock.end_of_tail(intervals, usual))
     if options.max_gap is not None:
         longest = duration(options.max_gap, "max_gap", line.dated).size
-    holes = np.flatnonzero(~line.last)[intervals > longest * (1 + 1e-9)]
-    # A row that is a moment late still belongs to its tick.
-    slack = 0.1 * min(1.0, float(np.median(intervals)) / step.size)
-    ticks = _ticks(line, line.times, step, slack)
-    held = np.diff(ticks, append=0)
-    gaps = np.maximum(held[holes] - 1, 1)
-    held[holes] = held[line.last] = 1
+    elif not beat:  # The rare long intervals of an irregular clock trail off. Holes stand apart.
+        tail = np.unique(intervals[(intervals >= usual) & (intervals <= 4 * usual)])
+        longest = max(longest, tail[np.argmax(np.append(tail[1:] > 1.5 * tail[:-1], True))])
+    hole = (np.diff(line.times, append=0) > longest * (1 + 1e-9)) & ~line.last
+    ticks = _ticks_held(line, step, 0.1 * min(1.0, float(np.median(intervals)) / step.size))
+    held = np.where(hole | line.last, 1, ticks)
     notes.append(
         f"Resampled every {step}: each sample is the latest row. An interval longer than "
         f"{Step(longest, line.dated)} is a hole ({option('max_gap')})."
@@ -94,97 +105,100 @@ def _resample(
             f"The step is finer than the clock, so {percent(repeats)} of the samples repeat a row. "
             "That is right for a log of changes; for snapshots it makes states look more lasting "
             f"than they are, which {option('visits', True)} or "
-            f"{option('step', _as_option(usual, line.dated))} avoids."
+            f"{_offer('step', usual, line.dated)} avoids."
         )
-    return holes, held, gaps
-
-
-def _ticks(line: Timeline, times: np.ndarray, step: Step, slack: float) -> np.ndarray:
-    """The first tick at or after each time, counted from the start of its subject."""
-    origins = line.times[line.first][np.cumsum(line.first) - 1]
-    return np.ceil((times - origins) / step.size - slack)
-
-
-def _spells(line: Timeline, ends: np.ndarray, options: Options, notes: list[str]) -> Grid:
-    if options.step is None and line.tick is None:
-        stay = float(np.median(ends - line.times)) or 1.0
-        raise MarkovError(
-            f"The spells do not begin and end on whole steps. Give {option('jumps', True)} to keep "
-            f"their exact times, or {option('step', _as_option(stay / 10, line.dated))}."
-        )
-    step = Step(line.tick or 0, line.dated)
-    if options.step is not None:
-        step = duration(options.step, "step", line.dated)
-    slack = 0.1 if step.monthly else 1e-6
-    begins, stops = (_ticks(line, times, step, slack) for times in (line.times, ends))
-    apart = (np.roll(line.times, -1) > ends) & (np.roll(begins, -1) > stops)
-    holes = np.flatnonzero(apart & ~line.last)
-    notes.append(f"Took a sample from the spells every {step}.")
-    held = np.maximum(stops - begins, line.last)
-    return _filled(line, held, holes, begins[holes + 1] - stops[holes], step, notes)
+    return held, np.where(hole, np.maximum(ticks - 1, 1), 0)
 
 
 def _filled(
-    line: Timeline,
-    held: np.ndarray | None,
-    holes: np.ndarray,
-    gaps: np.ndarray,
-    step: Step,
-    notes: list[str],
-) -> Grid:
-    """Repeat each row for as long as it is `held`, and put `gaps` after the rows in `holes`."""
-    if held is None and not len(holes):
-        return row_by_row(line, step)
-    samples = len(line.codes) if held is None else held.sum()
+    line: Timeline, held: np.ndarray, gaps: np.ndarray, step: Step, notes: list[str]
+) -> tuple[np.ndarray, np.ndarray]:
+    """Repeat each row for as long as it is `held`, and put its `gaps` after it."""
     remedy = f"Give a longer {option('step')}, or look for a mistyped time."
-    capacity.check_samples(samples, f"A step of {step}", remedy)
-    if held is not None and (lost := np.sum(held == 0)):
-        notes.append(
-            f"{plural(lost, 'row')} of {len(held):,} fell between ticks, and gave no sample."
-        )
-    if len(holes):
-        after = holes[gaps.argmax()] + 1
+    capacity.check_samples(samples := held.sum(), f"A step of {step}", remedy)
+    if lost := np.sum((held == 0) & (line.codes >= 0)):
+        rows = f"{plural(lost, 'row')} of {len(held):,}"
+        notes.append(f"{rows} fell between ticks, and gave no sample.")
+    if len(holes := np.flatnonzero(gaps)):
+        after = int(gaps.argmax()) + 1
         length = Step(line.times[after] - line.times[after - 1], line.dated)
         notes.append(
             f"Left {plural(len(holes), 'hole')} as gaps. The longest ({length} between rows) ends "
-            f"at {line.place(line.rows[after])}."
+            f"at {line.place(after)}."
         )
         if gaps.sum() > samples + SPARE_GAPS:
             gaps = np.minimum(gaps, most := (samples + SPARE_GAPS) // len(holes))
             notes.append(f"To save memory, no hole is kept longer than {most:,.0f} samples.")
-    times = np.ones(len(line.codes), np.int32) if held is None else held.astype(np.int32)
-    codes = np.insert(line.codes, holes + 1, -1).repeat(np.insert(times, holes + 1, gaps))
-    times[holes] += gaps.astype(np.int32)
-    return Grid(codes, np.add.reduceat(times, np.flatnonzero(line.first), dtype=int), step)
+    held, gaps = held.astype(np.int32, copy=False), gaps.astype(np.int32)
+    codes = np.insert(line.codes, holes + 1, -1).repeat(np.insert(held, holes + 1, gaps[holes]))
+    lengths = np.add.reduceat(held + gaps, np.flatnonzero(line.first), dtype=int)
+    return codes, np.cumsum(lengths) - lengths
 
 
-def _as_option(length: float, dated: bool, at_most: float = np.inf) -> str | float:
+def _even_beat(intervals: np.ndarray, dated: bool) -> float | None:
+    """The step of a clock that is even but for jitter and holes, or None."""
+    if np.ptp(intervals) == 0 and intervals[0] < 28 * DAY:
+        return tidy(float(intervals[0]), dated, within=1e-6)
+    ticks = intervals[intervals <= intervals.min() * (1 + JITTER) / (1 - JITTER)]
+    mean = float(ticks.mean())
+    beat = tidy(mean, dated, within=min(0.02, float(ticks.std()) / mean + 1e-6))
+    months = round(mean / MONTH) if dated else 0
+    if months and np.ptp(ticks) < 4.1 * DAY and abs(mean - months * MONTH) < 2.5 * DAY:
+        fixed_length = len(ticks) > 3 and np.ptp(ticks) < 7200  # such as every 28 days
+        beat = beat if fixed_length else months * MONTH
+    beats = np.rint(intervals / beat)
+    # A recorder that is restarted comes back off the beat, but that is rare.
+    off_beat = (beats < 10) & (np.abs(intervals / beat - beats) > JITTER + 1e-9)
+    uneven = np.mean(beats == 1) < 0.5 or off_beat.sum() > max(1, 0.05 * len(beats))
+    return None if uneven or _slower_stretches(beats).any() else beat
+
+
+def _slower_stretches(beats: np.ndarray) -> np.ndarray:
+    """Mark runs of equal holes that are too long for chance: there the clock had another rate."""
+    starts, regular = np.flatnonzero(np.diff(beats, prepend=0)), np.mean(beats == 1)
+    lengths = np.diff(starts, append=len(beats))
+    # If samples were lost at random, this is the log chance of a hole of each size.
+    log_chance = np.log(max(regular, 1e-9)) + (beats[starts] - 1) * np.log1p(1e-9 - regular)
+    unlikely = lengths * log_chance + np.log(len(beats)) < np.log(1e-3)
+    return np.repeat((beats[starts] > 1) & (lengths >= 5) & unlikely, lengths)
+
+
+def _longest_usual(intervals: np.ndarray) -> float:
+    """The longest interval that belongs to the clock, and is not a hole in it."""
+    median = np.median(intervals)
+    common = np.quantile(intervals[intervals <= 10 * median], 0.95, method="lower")
+    slower = intervals[_slower_stretches(np.maximum(np.rint(intervals / median), 1))]
+    return float(max(common, np.quantile(slower, 0.9, method="lower") if len(slower) else 0))
+
+
+def _offer(name: str, length: float, dated: bool, at_most: float = np.inf) -> str:
+    """An option with a round length of time."""
     rounded = tidy(length, dated)
     rounded = rounded if rounded <= at_most * (1 + 1e-9) else tidy(0.9 * at_most, dated, 0.1)
     text = str(Step(rounded, dated)).replace(" ", "")
-    return text if dated else int(text) if text.isdecimal() else float(text)
+    return option(name, text if dated else int(text) if text.isdecimal() else float(text))
 
 
-def _bridging(step: Step, intervals: np.ndarray) -> str:
-    longest = _as_option(2 * intervals.max(), step.dated)
-    return f"{option('step', _as_option(step.size, step.dated))} with {option('max_gap', longest)}"
+def _bridging(step: float, line: Timeline) -> str:
+    longest = 2 * line.intervals.max()
+    return f"{_offer('step', step, line.dated)} and {_offer('max_gap', longest, line.dated)}"
 
 
-def _uneven(line: Timeline, intervals: np.ndarray, is_log: bool) -> str:
-    dated = line.dated
-    rounded = np.exp(np.rint(np.log(intervals) * 200) / 200)  # to spare `tidy` a million calls
-    shares = pd.Series(rounded).value_counts(normalize=True)
-    common = shares.groupby(lambda length: str(Step(tidy(length, dated), dated))).sum().nlargest(4)
-    entries = line.take(line.first | line.last | (line.codes != np.roll(line.codes, 1)))
-    stay = float(np.median(np.diff(entries.times)[~entries.first[1:]]))
-    resample = option("step", _as_option(min(clock.longest_usual(intervals), stay), dated, stay))
-    if is_log:
-        resample = _bridging(Step(tidy(stay / 5, dated, 0.3), dated), intervals)
+def _uneven(line: Timeline, is_log: bool) -> str:
+    intervals, dated = line.intervals, line.dated
+    shares: Counter[str] = Counter()
+    rounded = np.exp(np.rint(np.log(intervals) * 200) / 200)
+    for length, number in zip(*np.unique(rounded, return_counts=True), strict=True):
+        shares[str(Step(tidy(length, dated), dated))] += number
+    common = [f"{length} ({percent(n / len(intervals))})" for length, n in shares.most_common(4)]
+    stay = float(np.median(line.take(line.changes | line.last).intervals))
+    resample = _offer("step", min(_longest_usual(intervals), stay), dated, stay)
+    if is_log:  # No step need be finer than every interval.
+        resample = _bridging(max(tidy(stay / 5, dated, 0.3), intervals.min()), line)
     return (
-        "The clock is uneven, so rows are not steps. The commonest intervals are "
-        + ", ".join(f"{length} ({percent(share)})" for length, share in common.items())
-        + f"; they range from {Step(intervals.min(), dated)} to {Step(intervals.max(), dated)}. "
-        f"Give {option('jumps', True)} if there is a row for every change of state, or "
-        f"{option('visits', True)} if the rows are snapshots. Or resample with {resample}, or give "
-        f"{option('step', 'rows')} if each row is one step whatever its time."
+        f"The clock is uneven, so rows are not steps. The commonest intervals are "
+        f"{', '.join(common)}; they range from {Step(intervals.min(), dated)} to "
+        f"{Step(intervals.max(), dated)}. Give {option('jumps', True)} if there is a row for every "
+        f"change of state, or {option('visits', True)} if the rows are snapshots. Or resample with "
+        f"{resample}, or give {option('step', 'rows')} if each row is one step whatever its time."
     )

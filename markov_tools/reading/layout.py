@@ -1,182 +1,209 @@
-"""Find the table in a source: its header, and the titles, units and totals around it."""
+"""Find the separator and the header of a text. States come again, and headings do not."""
 
-import os
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
-from itertools import islice
-from pathlib import Path
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import islice, takewhile
 
 import numpy as np
-import pandas as pd
 
 from markov_tools.core.errors import MarkovError
 from markov_tools.core.options import option
 from markov_tools.core.wording import plural, quote
-from markov_tools.reading import capacity, headers, sheets
-from markov_tools.reading.columns import Column
-from markov_tools.reading.delimited import from_text, long_cells, read_text
-from markov_tools.reading.options import Options
-from markov_tools.reading.sheets import Sheet
+from markov_tools.reading.cells import (
+    ARROW,
+    COMMENT,
+    is_date,
+    is_number,
+    is_word,
+    split_path,
+    to_float,
+)
+from markov_tools.reading.options import STATE, Options
+
+HEAD_ROWS = 1000  # the layout is worked out from this many rows
+MAX_TITLE_ROWS = 100
+NO_SEPARATOR = "\x1f"  # which text never holds
+_NAMED = {"tab": "\t", "\\t": "\t", "space": " "}
+_MARKED_WORD = re.compile(r'^#!?(?: FIELDS)? ([^\s"]+)')
 
 
-@long_cells()
-def read_cells(file: str | os.PathLike[str], headings: Iterable[str] = ()) -> pd.DataFrame:
-    """Any table with a header, as stripped text, indexed by the line on which each row starts.
-
-    The header is the row with most of the `headings`, whatever their letter case, spaces and
-    punctuation. Headings may be repeated or empty. Empty rows and repeats of the header are left
-    out, and ``.attrs["notes"]`` says what was assumed.
-    """
-    notes: list[str] = []
-    options = Options(state=list(headings), header=True)
-    layout = find_layout(Path(file), options, notes)
-    (_, header), *below = islice(layout.sheet.rows(), layout.top, None)
-    rows = {line: row for line, row in below if any(row) and row != header}
-    header, *cells = headers.rectangle([header, *rows.values()])
-    frame = pd.DataFrame(cells, pd.Index(list(rows), name="line"), header, dtype=object)
-    frame.attrs["notes"] = notes
-    return frame
+def lines_of(content: bytearray) -> io.TextIOWrapper:
+    return io.TextIOWrapper(io.BytesIO(content), encoding="utf-8")
 
 
-@dataclass
-class Layout:
-    """Where the data of a sheet start, and what its columns are called."""
-
-    sheet: Sheet
-    names: dict[int, str]  # by position; the columns of a table with no header are "1", "2", ...
-    has_header: bool
-    top: int  # the rows above the table
-    skip: int  # the rows above its data
-
-    @cached_property
-    def head(self) -> list[list[str]]:
-        """The first rows of data."""
-        rows = [row for row in self.sheet.head[self.skip :] if any(row)]
-        ending = [row for row in rows[-3:] if headers.is_remark(row[0])]
-        return [row for row in rows if row not in ending] or rows
-
-    def cells(self, column: int) -> list[str]:
-        """The cells near the top of a column."""
-        return [row[column] if column < len(row) else "" for row in self.head]
-
-    def sample(self, column: int) -> list[str]:
-        return list(filter(None, self.cells(column)))
-
-    @property
-    def source(self) -> str:
-        """What comes before the number of a row in a message."""
-        return f"{self.sheet.name}, {self.sheet.unit}"
-
-    def read(
-        self, groups: Sequence[Sequence[int]], gaps: bool, notes: list[str]
-    ) -> tuple[np.ndarray, list[Column]]:
-        """The number of each row, and a `Column` for each group of columns, read along the rows.
-
-        With `gaps`, a repeat of the header is kept as an empty row, to break the path.
-        """
-        first = min(self.names)  # always read, since comments and totals start there
-        wanted = list(dict.fromkeys(map(tuple, [[first], *groups])))
-        needed = {position for group in wanted for position in group}
-        numbers, filled, parts = [], [], []
-        for block in self.sheet.blocks(self.skip, max(self.names) + 1, needed):
-            numbers.append(block.index.to_numpy(np.int32))
-            filled.append(self._fills_others(block, needed))
-            capacity.check_samples(sum(map(len, numbers)) * max(map(len, wanted)), self.sheet.name)
-            parts.append([Column.of(block[list(group)].to_numpy().ravel()) for group in wanted])
-        lines, others = np.concatenate(numbers), np.concatenate(filled)
-        del numbers, filled, block
-        columns = {group: Column.joined([part.pop(0) for part in parts]) for group in wanted}
-
-        # Empty rows, remarks and repeats of the header are no data.
-        for group in wanted[1:]:
-            others |= (columns[group].codes >= 0).reshape(len(lines), -1).any(axis=1)
-        keep = others | (columns[first,].codes >= 0)
-        if gaps and (len(self.names) == len(groups) or self.sheet.header is not None):
-            keep[:] = True
-        elif gaps and (empty := np.sum(~keep[: len(keep) - keep[::-1].argmax()])):
-            notes.append(f"Skipped {plural(empty, 'empty row')}, and left no gap there.")
-        keep &= ~self._remarks(columns[first,], others, lines, notes)
-        if (again := self._repeats_header(columns, len(lines))).any():
-            notes.append("The header is repeated among the data, and was skipped there.")
-            keep &= gaps | ~again
-
-        chosen = []
-        for group in map(tuple, groups):
-            column = replace(columns[group], name=self.names.get(group[0], ""))
-            if again.any() or not keep.all():
-                column.codes[again.repeat(len(group))] = -1
-                column = column.take(keep.repeat(len(group)))
-            chosen.append(column)
-        return lines if keep.all() else lines[keep], chosen
-
-    def _fills_others(self, block: pd.DataFrame, needed: set[int]) -> np.ndarray:
-        """Mark the rows with something in a column that is not needed, and refuse long ones."""
-        if self.sheet.unit != "line":
-            rest = block.drop(columns=list(needed))
-            return (rest.notna() & rest.ne("")).any(axis=1).to_numpy(bool)
-        filled = np.zeros(len(block), bool)
-        for position in set(block.columns) - needed:
-            cells = block[position].to_numpy() != b""
-            if position > max(self.names) and cells.any():
-                raise MarkovError(
-                    f"{self.source} {block.index[cells.argmax()]} has more cells than the table's "
-                    f"{plural(max(self.names) + 1, 'column')}. Put quotes around a value that "
-                    f"contains the separator, or name the right one with {option('separator')}."
-                )
-            filled |= cells
-        return filled
-
-    def _remarks(
-        self, first: Column, others: np.ndarray, lines: np.ndarray, notes: list[str]
-    ) -> np.ndarray:
-        """Mark comments that stand alone on a line, and comments or totals that end the table."""
-        found = np.zeros(len(lines), bool)
-        if not first.is_text or self.sheet.header is not None:
-            return found
-        marked = np.isin(first.values.astype("U1"), ["#", "/", "`", "@"])
-        marked[marked] = [bool(headers.COMMENT.match(value)) for value in first.values[marked]]
-        alone = np.flatnonzero(~others & first.spread(marked, False))
-        ending = np.flatnonzero(first.codes >= 0)[-3:] if len(self.names) > 1 else alone
-        cells = {row: first.values[first.codes[row]] for row in np.union1d(alone, ending)}
-        cells = {row: c for row, c in cells.items() if headers.is_remark(c)}
-        counts = first.counts() if cells else np.empty(0)
-        found[[row for row in cells if counts[first.codes[row]] == 1]] = True  # Data come again.
-        for row in np.flatnonzero(found)[:5]:
-            notes.append(f"Skipped {self.sheet.unit} {lines[row]}, from {quote(cells[row])}.")
-        if found.sum() > 5:
-            notes.append(f"Skipped {plural(found.sum() - 5, 'more comment')}.")
-        return found
-
-    def _repeats_header(self, columns: dict[tuple[int, ...], Column], rows: int) -> np.ndarray:
-        headings = [self.names.get(group[0], "") for group in columns]
-        again = np.full(rows, self.has_header and not self.sheet.header)
-        again &= not headers.is_number_row(headings)
-        for heading, (group, column) in zip(headings, columns.items(), strict=True):
-            if again.any():
-                again &= column.spread(column.values == heading, False)[:: len(group)]
-        return again
+def split(lines: Iterable[str], separator: str) -> Iterator[tuple[int, list[str]]]:
+    """The line on which each row starts, and its cells."""
+    if separator == " ":  # NumPy and PLUMED put the header in a comment, whose mark is no column.
+        lines = (_MARKED_WORD.sub(r'"# \1"', " ".join(line.split())) for line in lines)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    start = 1
+    for row in reader:
+        yield start, [cell.strip() for cell in row]
+        start = reader.line_num + 1
 
 
-def _open(source: Path | pd.DataFrame, options: Options, notes: list[str]) -> Sheet:
-    """Open a file according to its extension; anything unknown is taken for text."""
-    if not isinstance(source, Path):
-        return sheets.from_frame(source, options)
-    suffix = Path(source.name.lower().removesuffix(".gz")).suffix
-    with sheets.explained(source):
-        sheets.check_file(source, suffix)
-        if suffix in (".xlsx", ".xlsm"):
-            return sheets.from_workbook(source, options, notes)
-        if suffix == ".npy":
-            return sheets.from_array(source)
-        text = read_text(source, options.encoding, notes)
-        if suffix == ".json":
-            return sheets.from_json(str(source), text, options)
-        return from_text(str(source), text, options, expects_header=suffix in (".csv", ".tsv"))
+def trimmed(row: list[str]) -> list[str]:
+    return row[: next((i for i in range(len(row), 0, -1) if row[i - 1]), 0)]
 
 
-def find_layout(source: Path | pd.DataFrame, options: Options, notes: list[str]) -> Layout:
-    """Open a source, and work out the layout of its table from the first rows."""
-    sheet = _open(source, options, notes)
-    top, has_header, skip = headers.find_header(sheet, options, notes)
-    return Layout(sheet, headers.column_names(sheet, top, has_header), has_header, top, skip)
+def find_separator(content: bytearray, options: Options) -> str:
+    """The separator that cuts the lines most evenly."""
+    if options.separator is not None:
+        if len(separator := _NAMED.get(options.separator, options.separator)) != 1:
+            raise MarkovError(f"{option('separator')} is one character, or the word tab or space.")
+        return separator
+    lines = [line.strip(" \n") for line in islice(lines_of(content), HEAD_ROWS) if line.strip()]
+    lines = [line for line in lines if not line.startswith("# ")] or lines
+    evenness = {}
+    for separator in "\t;|,":  # The comma loses a tie, since it may be a decimal comma.
+        rows = list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
+        first = next((i for i, row in enumerate(rows) if len(row) > 1), len(rows))
+        widths = [len(row) for row in rows[first:] if len(row) > 1]
+        even = len(widths) >= 0.8 * (len(rows) - first) and first <= 2 * len(widths)
+        one_column = first > 0 and all(len(r) <= 2 and is_number(",".join(r)) for r in rows[first:])
+        is_decimal = separator == "," and (options.decimal == "," or one_column)
+        splits_paths = separator == options.split and options.state is None
+        if widths and (even or options.wide is not None) and not (is_decimal or splits_paths):
+            evenness[separator] = max(Counter(widths).values())
+    if evenness:
+        return max(evenness, key=evenness.__getitem__)
+    # Tell columns set apart by spaces from labels such as 'slow walk' and 'stage 2'.
+    rows = [line.split() for line in lines if not line.startswith("#")] or [[]]
+    body = rows[len(rows) // 2 :]
+    even = len(rows[-1]) > 1 and len(set(map(len, body))) == 1
+    figures = len(rows) == 1 or all(is_number(cell) for row in body for cell in row)
+    headed = len(rows[0]) == len(rows[-1]) and rows.count(rows[0]) == 1
+    spaced = options.wide or (even and (figures or (headed and options.names_among(rows[0]))))
+    paths = options.gives("split") or ARROW.search(" ".join(rows[-1]))
+    return " " if spaced and not paths else NO_SEPARATOR
+
+
+def find_header(
+    rows: list[list[str]], content: bytearray, expected: bool, options: Options, notes: list[str]
+) -> tuple[list[str], int]:
+    """The headings, if any, and the rows above the data. A CSV file is `expected` to have some."""
+    whole, rows = rows, list(map(trimmed, rows))
+    filled = {i: sum(map(bool, r)) for i, r in enumerate(rows) if r and not COMMENT.match(r[0])}
+    if not filled:
+        return [], len(rows)
+    if options.header is not False and (named := _named_header(rows, options)) is not None:
+        top, has_header = named, True
+    elif max(filled.values()) > 1:
+        top, has_header = _top_of_table(rows, filled, options)
+    else:
+        lines = {i: rows[i][-1] for i in filled}
+        top, has_header = _top_of_list(lines, content, expected, options, notes)
+    if titles := [" ".join(row).strip() for row in rows[:top] if row]:
+        notes.append(f"Skipped {plural(len(titles), 'line')} above the data: {quote(titles[0])}.")
+    if not (has_header if options.header is None else options.header):
+        return [], top
+    skip = top + 1
+    for row in takewhile(lambda row: row and COMMENT.match(row[0]), rows[skip:]):
+        if len(row) == len(rows[top]) > 1 and not COMMENT.match(rows[top][0]):
+            break  # a subject called "# 1"
+        skip += 1
+    if _is_units_row(rows[skip:]):
+        notes.append(f"Skipped a row of units: {quote(' '.join(rows[skip]).strip())}.")
+        skip += 1
+    # R's write.table gives the names of the rows no heading.
+    below = [row for row in rows[skip:] if row]
+    unheaded = {len(row) - 1 for row in below} == {len(whole[top])}
+    if unheaded and len({row[0] for row in below}) == len(below):
+        return ["", *whole[top]], skip
+    return whole[top], skip
+
+
+def _recurs(rows: list[list[str]], top: int) -> bool:
+    """Whether a word in this row comes again below it."""
+    header, below = rows[top], rows[top + 1 :]
+    like_header = len(header) > 1 or STATE.fullmatch("".join(header).lower())
+    if like_header and 3 * below.count(header) <= len(below):  # as where files were joined
+        below = [row for row in below if row != header]
+    words = [(i, text) for i, text in enumerate(header) if is_word(text)]
+    return any(row[i : i + 1] == [word] for i, word in words for row in below)
+
+
+def _named_header(rows: list[list[str]], options: Options) -> int | None:
+    """The row that has most of the columns that the user named, or else a state column."""
+    width = Counter(len(row) for row in rows if row).most_common(1)[0][0]
+
+    def score(top: int) -> tuple[int, bool]:
+        is_full = len(rows[top]) >= width
+        remark = not rows[top] or (COMMENT.match(rows[top][0]) and len(rows[top]) != width)
+        possible = not remark and (is_full or options.column_names)
+        return options.names_among(rows[top]) if possible else 0, is_full
+
+    best = max(range(min(len(rows), MAX_TITLE_ROWS)), key=score)
+    among_data = any(_recurs(rows, top) for top in range(best + 1) if len(rows[top]) >= width)
+    return best if score(best)[0] and (options.column_names or not among_data) else None
+
+
+def _top_of_table(
+    rows: list[list[str]], filled: dict[int, int], options: Options
+) -> tuple[int, bool]:
+    """The first row that is no title, and whether it is a header."""
+    usual = Counter(filled.values()).most_common(1)[0][0]
+    for top in filled:
+        words = set(filter(is_word, rows[top]))
+        starts = sorted(next(filter(None, row)) for row in rows[top + 1 :] if row)
+        is_matrix = len(set(starts)) > 1 and starts == sorted(rows[top][-len(starts) :])
+        if is_matrix and (words or not rows[top][0]) and not options.wide:
+            return top, True
+        # In a wide table, a state may come again in any column.
+        others = (row for row in rows[top:] if row != rows[top] and options.wide)
+        if len(filled) == 1 or _recurs(rows, top) or any(map(words.intersection, others)):
+            return top, False
+        if not words or filled[top] + (not rows[top][0]) >= usual:  # The corner may be empty.
+            break
+    # Headings may be dates, or numbers that run steadily as the rows below do not.
+    figures = [text for text in rows[top] if text and text not in words]
+    if all(map(is_date, figures)):
+        return top, len(figures) != 1
+    steps = np.diff(list(map(to_float, figures)))
+    steady = len(steps) > 0 and abs(np.sign(steps).mean()) == 1
+    if not words and rows[top][0]:
+        steady = len(steps) > 2 and set(steps) == {1}
+    rising = [(np.diff(list(map(to_float, r[1:]))) > 0).all() for r in rows[top + 1 :][:20] if r]
+    return top, bool(steady and 2 * sum(rising) <= len(rising)) or rows[top] == ["", "0"]
+
+
+def _top_of_list(
+    lines: dict[int, str], content: bytearray, expected: bool, options: Options, notes: list[str]
+) -> tuple[int, bool]:
+    """The same for one value a line. A word that leads and never comes again may be a heading."""
+    mark = options.split if options.gives("split") else None
+    seen = Counter(state.strip() for line in lines.values() for state in split_path(line, mark))
+
+    def is_data(i: int) -> bool:
+        again = f"\n{lines[i]}\n".encode()
+        return seen[lines[i]] != 1 or not is_word(lines[i]) or content.count(again) > (i > 0)
+
+    lead = next(filter(is_data, islice(lines, MAX_TITLE_ROWS)), min(lines))
+    words = [i for i in lines if i < lead]
+    if (
+        words
+        and options.header is not False
+        and not any(is_word(lines[i]) for i in lines if i >= lead)
+    ):
+        return words[-1], True
+    title = next((i for i in words if " " in lines[i] and i + 1 not in lines), -1)
+    top = next(i for i in lines if i > title)
+    if top < lead and options.header is None:
+        notes.append(
+            f"{quote(lines[top])} comes first and never again: read as a "
+            f"{'heading' if expected else 'state'} ({option('header', not expected)} says not)."
+        )
+    return top, top < lead and expected
+
+
+def _is_units_row(rows: list[list[str]]) -> bool:
+    """Whether the first row has only words, used nowhere else, and mostly over figures."""
+    units = {i: text for i, text in enumerate(rows[0]) if text} if len(rows) > 2 else {}
+    if not units or not all(map(is_word, units.values())) or _recurs(rows, 0):
+        return False
+    columns = [{row[i] for row in rows[1:] if i < len(row)} - {""} for i in units]
+    over_figures = sum(bool(column) and not any(map(is_word, column)) for column in columns)
+    return max(map(len, rows)) > 1 and 2 * over_figures >= len(units)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, TypeAlias
 from zoneinfo import ZoneInfo
 
@@ -11,8 +12,10 @@ from markov_tools.core.options import option
 
 Several: TypeAlias = str | float | Iterable[Hashable] | None  # one value, a list, or "a,b"
 
+STATE = re.compile(r"states?|(sleep )?stages?|labels?|status")
 CHOICES = {
     "dates": ("dmy", "mdy", "ymd"),
+    "clock": ("hh:mm", "mm:ss", "year.month", "number"),
     "decimal": (".", ","),
     "spelling": ("merge", "keep"),
     "ends": ("included", "excluded"),
@@ -56,6 +59,7 @@ class Options:
     dt: str | float | None = None
     segment_length: int | None = None
     dates: str | None = None
+    clock: str | None = None
     timezone: str | None = None
     bins: Several = None
     edges: Several = None
@@ -100,6 +104,11 @@ class Options:
         return str(self.step).lower() in ("row", "rows")
 
     @property
+    def whole_rows(self) -> bool:
+        """Whether rows with no header are paths, which may then be of any lengths."""
+        return self.wide == ":" and not self.gives("id", "by", "weight")
+
+    @property
     def zone(self) -> ZoneInfo | None:
         try:
             return ZoneInfo(self.timezone) if self.timezone else None
@@ -108,13 +117,19 @@ class Options:
                 f"{option('timezone', self.timezone)} is not known. Use a name like Europe/London."
             ) from None
 
-    @property
+    @cached_property
     def column_names(self) -> set[str]:
-        """The keys of every column that the user may have named."""
+        """The letters and digits of the columns that the user named. 1 to 999 are positions."""
         roles = self.state, self.id, self.time, self.wide, self.pairs, self.spells, self.by
-        given = [name for role in roles for name in as_list(role)]
-        parts = [part for name in given for part in (name, *re.split("[,:]", str(name)))]
-        return {name_key(part) for part in parts} - {"", "none"}
+        given = [str(name) for role in roles for name in as_list(role)]
+        parts = {_letters(part) for name in given for part in (name, *re.split("[,:]", name))}
+        return {part for part in parts if not re.fullmatch(r"|none|[1-9]\d{0,2}", part)}
+
+    def names_among(self, cells: Iterable[str]) -> int:
+        """How many of the user's columns these cells name; with none, whether one says 'state'."""
+        if self.column_names:
+            return len(self.column_names.intersection(map(_letters, set(cells))))
+        return any(STATE.fullmatch(name_key(cell)) for cell in cells)
 
 
 def as_list(value: object) -> list:
@@ -127,3 +142,7 @@ def as_list(value: object) -> list:
 def name_key(name: object) -> str:
     """What is left of a column's name without letter case, spacing or a comment's mark."""
     return re.sub(r"[\s_]+|^#(?=.)", " ", str(name)).strip().casefold()
+
+
+def _letters(name: str) -> str:
+    return re.sub(r"\W", "", name_key(name))

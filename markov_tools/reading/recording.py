@@ -2,6 +2,7 @@
 
 import glob
 import os
+from collections import Counter
 from collections.abc import Hashable, Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -15,13 +16,15 @@ from markov_tools.core.options import option
 from markov_tools.core.wording import listing, plural, quote
 from markov_tools.inference.counts import Counts
 from markov_tools.reading import labels, measurements
-from markov_tools.reading.clock import Step
-from markov_tools.reading.columns import Column, combined, to_floats
+from markov_tools.reading.cells import to_float
+from markov_tools.reading.columns import combined, each, refuse
 from markov_tools.reading.doubts import ask_about_whole_paths
-from markov_tools.reading.observations import Observations, Source, gather
+from markov_tools.reading.grid import Grid, on_grid
+from markov_tools.reading.observations import Observations, gather
 from markov_tools.reading.options import Options
-from markov_tools.reading.paths import to_paths, to_timing
-from markov_tools.reading.steps import to_table
+from markov_tools.reading.paths import to_records, to_samples, to_table, to_timing, to_weights
+from markov_tools.reading.timeline import to_timeline
+from markov_tools.reading.units import Step
 from markov_tools.theory.chain import MarkovChain
 
 FileName = str | os.PathLike[str]
@@ -57,7 +60,8 @@ class Recording(list):
     ranges : dict
         For binned measurements, the values that each state stands for.
     axes : tuple
-        For each binned column, its ``name``, ``edges`` and ``period``. Empty after `rename`.
+        For each binned column, its ``name``, ``edges`` and ``period``, and the label of the
+        ``first`` bin along those edges. Empty after `rename`.
     """
 
     step: Step | None = None
@@ -127,6 +131,8 @@ def read_paths(
         Start a new path after every so many samples.
     dates : {"dmy", "mdy", "ymd"}, optional
         The order of dates such as 01/02/2024, where the column does not settle it.
+    clock : {"hh:mm", "mm:ss", "year.month", "number"}, optional
+        What times such as 12:30 or 2023.1 are, where the column does not settle it.
     timezone : str, optional
         The zone of local times, such as `"Europe/London"`, to undo daylight saving.
     bins, edges : number or list, optional
@@ -178,83 +184,135 @@ def read_paths(
     recording = Recording()
     recording.files = [str(source) for source in sources if isinstance(source, Path)]
     found = gather(sources, settings, recording.notes)
+    single_steps, clocks = found.shape in ("pairs", "matrix"), found.columns["time"]
+    timed = ("step", "max_gap", "jumps", "visits", "dates", "clock", "timezone")
+    for name in filter(settings.gives, (*timed, "by", "segment_length", "measurements")):
+        if single_steps:
+            raise MarkovError(f"{option(name)} needs paths, but the data hold only single steps.")
+        if name in timed and not clocks and not (name == "step" and settings.rows_are_steps):
+            raise MarkovError(f"{option(name)} needs a clock. Name it with {option('time')}.")
     states = _read_states(recording, found, settings)
-    if found.holds_steps:
+    if single_steps:
         recording.step, recording.dt, recording.unit = to_timing(None, 1, found, settings)
-        recording.table = to_table(found, states, recording.states, settings, recording.notes)
-    else:
-        _add_paths(recording, found, states, settings)
+        recording.table = to_table(found, states[0], recording.states, settings, recording.notes)
+        return recording
+    try:
+        subjects = _add_paths(recording, found, states, settings)
+    except MarkovError as error:
+        if found.shape != "long" or settings.time is not None or not clocks:
+            raise
+        raise MarkovError(
+            f"{error} (Column {quote(clocks[0].name)} was taken for the clock. Name another with "
+            f"{option('time')}, or give {option('time', 'none')} to go by the rows.)"
+        ) from None
+    _add_subjects(recording, found, subjects, settings)
     return recording
 
 
-def _read_states(recording: Recording, found: Observations, options: Options) -> Column:
-    """Give the cells of the state columns their meaning: measurements, bins or labels."""
-    notes, decimal = recording.notes, options.decimal or ("," if found.semicolons else ".")
-    columns = [labels.without_missing(column, options, decimal, notes) for column in found.states]
+def _read_states(recording: Recording, found: Observations, options: Options) -> list[pd.Series]:
+    """Give the cells their meaning: columns of measurements, or else one of bins or labels."""
+    notes, cells = recording.notes, found.columns["state"]
+    if any(column.dtype.kind in "mM" for column in cells):
+        raise MarkovError(f"The states cannot be times. Name their column with {option('state')}.")
     told = options.gives("bins", "edges", "discrete", "rename", "states", "jumps", "visits")
     recording.measured = options.gives("measurements")
-    if options.measurements == "auto" and not told and not found.holds_steps:
-        recording.measured = any(map(measurements.looks_measured, columns))
-    if recording.measured or options.binned:
-        columns = [measurements.to_numbers(column, options, found.semicolons) for column in columns]
+    if options.measurements == "auto" and not told and found.shape not in ("pairs", "matrix"):
+        recording.measured = any(map(measurements.looks_measured, cells))
+    numeric = recording.measured or options.binned
+    columns = [labels.without_missing(column, numeric, options, notes) for column in cells]
+    if numeric:
+        columns = [measurements.to_measurements(column, options) for column in columns]
     if recording.measured:
-        return measurements.to_points(columns)
+        return columns
     if options.binned:
         states, recording.axes, recording.ranges = measurements.to_bins(columns, options, notes)
     else:
         if found.shape == "long" and options.split is None and not options.discrete:
-            ask_about_whole_paths(columns[0])
-        columns = [labels.to_labels(column, options, decimal, notes) for column in columns]
-        for column in columns:
-            if found.shape != "matrix":
-                labels.ask_about_codes(column, to_floats(map(str, column.values)), options)
+            ask_about_whole_paths(each(columns[0], str))
+        columns = [labels.to_labels(column, options, notes) for column in columns]
+        for column in columns if found.shape != "matrix" else ():
+            numbers = np.array([to_float(label) for label in column.cat.categories])
+            labels.ask_about_codes(column, numbers, options)
             if len(columns) > 1 and not options.discrete:
-                labels.refuse_if_not_states(column, column.codes)
+                labels.refuse_if_not_states(column, column.cat.codes.to_numpy())
         states = combined(columns)
     labels.refuse_too_many(states)
     if options.rename is not None:
-        states, recording.ranges = labels.renamed(states, recording.ranges, options.rename)
-        recording.axes = ()
+        new = labels.new_names(states.cat.categories.tolist(), options.rename)
+        spans = pd.Series([span for _, span in sorted(recording.ranges.items())], dtype=object)
+        merged = spans.groupby(np.array([new[old] for old in sorted(recording.ranges)], object))
+        states, recording.axes = each(states, new.get), ()
+        recording.ranges = merged.agg("; ".join).to_dict()
     if options.states is not None:
-        recording.states = labels.in_order(states.values.tolist(), options.states, notes)
-    elif found.order is not None and not options.binned:
+        recording.states = labels.in_order(states.cat.categories.tolist(), options.states, notes)
+    elif getattr(cells[0].dtype, "ordered", False) and not options.binned:
         with suppress(MarkovError):  # The source's order may not cover renamed states.
-            recording.states = labels.in_order(states.values.tolist(), found.order, [])
-    return states
+            recording.states = labels.in_order(
+                list(states.cat.categories), cells[0].cat.categories, []
+            )
+    return [states]
 
 
-def _add_paths(recording: Recording, found: Observations, states: Column, options: Options) -> None:
-    try:
-        paths = to_paths(found, states, options, recording.notes)
-    except MarkovError as error:
-        if found.shape != "long" or options.time is not None or not found.times:
-            raise
-        raise MarkovError(
-            f"{error} (Column {quote(found.times[0].name)} was taken for the clock. Name another "
-            f"with {option('time')}, or give {option('time', 'none')} to go by the rows.)"
-        ) from None
-    if not paths.items:
-        raise MarkovError("Every sample is empty or missing.")
+def _add_paths(
+    recording: Recording, found: Observations, states: list[pd.Series], options: Options
+) -> np.ndarray:
+    """Fill the recording, and give the subject of each path."""
+    notes, timed = recording.notes, found.columns["time"]
+    if recording.measured:
+        codes, values = measurements.to_points(states)
+    else:
+        codes, values = states[0].cat.codes.to_numpy(), states[0].cat.categories.to_numpy()
+    line = to_timeline(found, codes, options, notes)
     if not (options.binned or options.discrete or recording.measured):
-        labels.refuse_if_not_states(states, paths.codes)
-    recording += paths.items
-    recording.step, recording.dt, recording.unit = paths.timing
-    subjects = paths.subjects.tolist()
-    recording.names = [found.names[k] for k in subjects]
-    if options.segment_length:
-        parts = pd.Series(subjects).groupby(subjects).cumcount() + 1
-        recording.names = list(map("{}, part {}".format, recording.names, parts))
-    if empty := sorted(set(range(len(found.names))).difference(subjects)):
-        names = listing(found.names[k] for k in empty)
-        recording.notes.append(f"Left out {plural(len(empty), 'path')} with no state: {names}.")
-    if found.groups:
-        recording.groups = labels.as_labels(found.groups[k] for k in subjects)
-    if found.weights is not None:
-        recording.weights = found.weights[subjects]
+        labels.refuse_if_not_states(states[0], line.codes)
+    if options.jumps or options.visits:
+        recording[:], subjects, recording.unit = to_records(line, values, options, notes)
+        return subjects
+    if timed and not options.rows_are_steps:
+        may_be_log = found.shape == "long" and not (options.binned or recording.measured)
+        grid = on_grid(line, may_be_log, options, notes)
+    else:
+        if timed:
+            notes.append("The rows were put in order of time, and each is one step.")
+            line = line.take(np.diff(line.rows, prepend=-1) != 0)  # A spell may have two.
+        grid = Grid(line.codes, np.flatnonzero(line.first))
+    timing = to_timing(grid.step, grid.beat or 1, found, options)
+    recording.step, recording.dt, recording.unit = timing
+    recording[:], owners = to_samples(grid, values, options, notes)
+    return found.subjects[line.rows[line.first]][owners]
 
 
-def _expand(files: object) -> list[Source]:
-    found: list[Source] = []
+def _add_subjects(
+    recording: Recording, found: Observations, subjects: np.ndarray, options: Options
+) -> None:
+    """Give each path its name, its group and its weight."""
+
+    def one_each(column: pd.Series, values: np.ndarray, what: str) -> np.ndarray:
+        firsts = pd.Series(values).groupby(found.subjects).first()
+        own = firsts.reindex(found.subjects).to_numpy()
+        remedy = f"If these are separate paths, add that column to {option('id')}."
+        refuse(column, pd.isna(own), f"leaves its subject with no {what}.")
+        refuse(
+            column, (own != values) & column.notna(), f"is its subject's second {what}. {remedy}"
+        )
+        return firsts[subjects].to_numpy()
+
+    parts: Counter[int] = Counter()
+    for k in subjects.tolist():
+        parts[k] += 1
+        recording.names.append(found.names[k] + f", part {parts[k]}" * bool(options.segment_length))
+    if empty := [name for k, name in enumerate(found.names) if k not in parts]:
+        paths = plural(len(empty), "path")
+        recording.notes.append(f"Left out {paths} with no state: {listing(empty)}.")
+    for column in found.columns["by"]:
+        groups = labels.settle_spellings(each(column, labels.as_name), options, recording.notes)
+        recording.groups = labels.as_labels(one_each(column, groups.to_numpy(object), "group"))
+    for column in found.columns["weight"]:
+        recording.weights = one_each(column, to_weights(column), "weight")
+
+
+def _expand(files: object) -> list[Path | pd.DataFrame]:
+    found: list[Path | pd.DataFrame] = []
     single = isinstance(files, str | os.PathLike | pd.DataFrame | pd.Series)
     for name in files if isinstance(files, Iterable) and not single else [files]:
         if isinstance(name, pd.DataFrame | pd.Series):
@@ -271,8 +329,7 @@ def _expand(files: object) -> list[Source]:
             )
     if not found:
         raise MarkovError("No file was given.")
-    places = pd.Index([file.resolve() for file in found if isinstance(file, Path)])
-    if places.has_duplicates:
-        twice = places[places.duplicated()][0]
-        raise MarkovError(f"{twice} is given twice, which would count its steps twice.")
+    for file, times in Counter(file.resolve() for file in found if isinstance(file, Path)).items():
+        if times > 1:
+            raise MarkovError(f"{file} is given twice, which would count its steps twice.")
     return found

@@ -2,258 +2,247 @@
 
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
 from itertools import product
-from typing import Literal
-
-import numpy as np
-import pandas as pd
 
 from markov_tools.core.errors import MarkovError
 from markov_tools.core.options import option
 from markov_tools.core.wording import listing, quote
-from markov_tools.reading import names
-from markov_tools.reading.columns import is_number
-from markov_tools.reading.dates import is_date, is_time_of_day
-from markov_tools.reading.delimited import split_path
-from markov_tools.reading.labels import canonical
-from markov_tools.reading.layout import Layout
-from markov_tools.reading.options import Options, as_list, name_key
-from markov_tools.reading.squares import is_matrix
+from markov_tools.reading.cells import (
+    PathCell,
+    canonical,
+    is_date,
+    is_number,
+    is_time_of_day,
+    split_path,
+)
+from markov_tools.reading.columns import mostly, sample
+from markov_tools.reading.layout import HEAD_ROWS
+from markov_tools.reading.options import STATE, Options, as_list, name_key
+from markov_tools.reading.table import Table
 
-Shape = Literal["long", "spells", "wide", "lines", "split", "pairs", "matrix"]
+# The names that people give to columns, as `name_key` spells them.
+SUBJECT = re.compile(
+    r"id|(subject|subj|participant|patient|person|individual|animal|bird|mouse|user|customer"
+    r"|session|night|recording|run|path|trajectory|track|walker)"
+    r"([ .-]?(id|no|nr|number|name|local.identifier))?"
+)
+_UNIT = r"( ?[(\[].*[)\]]| (s|sec|seconds|ms|us|ns|ps|min|minutes|h|hours|utc))?"
+CLOCK = re.compile(r"(time|time ?stamp|date|date.?time)" + _UNIT)
+# These hold a clock only when they hold numbers: a day may also be "Monday".
+COUNTER = re.compile(r"(t|onset|step|frame|epoch|sample|visit|wave|day|week|month|year)" + _UNIT)
+_WHEN = r"(t|time|date|day|month|year|age)?[ .]?"
+BEGIN = re.compile(rf"{_WHEN}(begin|start|onset|from)[ .]?{_WHEN}{_UNIT}")
+END = re.compile(rf"{_WHEN}(end|stop|offset|finish|until|to)[ .]?{_WHEN}{_UNIT}")
+DURATION = re.compile(r"(duration|dwell|stay|sojourn|length)([ .]?time)?" + _UNIT)
+FROM = re.compile(r"(.+[ .])?(from|source|origin|before|prev|previous|old|current)([ .].+)?")
+TO = re.compile(r"(.+[ .])?(to|target|destination|after|next|new)([ .].+)?|nextstate")
+COUNT = re.compile(r"counts?|n|freq|frequency")
+AMOUNT = re.compile(COUNT.pattern + "|weight|p|prob|probability")
 
 
-@dataclass
+def named(columns: Iterable[str], pattern: re.Pattern[str]) -> list[str]:
+    return [column for column in columns if pattern.fullmatch(name_key(column))]
+
+
 class Roles:
-    """Columns by position. In wide tables and pairs, `state` runs along the row.
+    """The columns that the user named, and those with conventional names for the other roles.
 
-    For spells, `time` is the beginning and the end, or else the duration alone.
-    "lines" are paths of any lengths, with no header and no other column.
+    The `shape` is long, spells, wide, split (a path in a cell), pairs or matrix. In wide tables
+    and pairs, `state` runs along the row; in a matrix, it is the column that labels the rows. For
+    spells, `time` is the beginning and the end, or else the duration alone.
     """
 
-    shape: Shape
-    state: list[int] = field(default_factory=list)
-    id: list[int] = field(default_factory=list)
-    time: list[int] = field(default_factory=list)
-    by: list[int] = field(default_factory=list)
-    weight: list[int] = field(default_factory=list)
+    def __init__(self, table: Table, options: Options) -> None:
+        self.table, self.cells, self.options, self.shape = table, table.cells, options, "long"
+        filled = dict(self.cells.iloc[:HEAD_ROWS].notna().any().items())
+        self.columns = [
+            c for c in filled if filled[c] or named([c], STATE) or self.cells[c].count()
+        ]
+        self.state, self.id, self.time = map(self._given, ("state", "id", "time"))
+        self.by, self.weight = self._given("by", most=1), self._given("weight", most=1)
+        if len({*self.state, *self.id, *self.time}) < len(self.state + self.id + self.time):
+            raise MarkovError("The states, the subjects and the times need different columns.")
+        self._find_shape()
+        if self.shape != "matrix" and (self.shape == "wide" or len(self.free) > (not self.state)):
+            if options.id is None:
+                self.id = [c for c in named(self.free, SUBJECT) if not self._names_rows(c)]
+            if options.time is None and self.shape == "long":
+                self.time = self._guess_clock()
+        if self.shape == "wide":
+            others = self.id + self.by + self.weight
+            self.state = [c for c in self._span() if c not in others] or self._span()
+        elif self.shape != "matrix":
+            self.state = self.state or self._guess_state()
 
-    def unused(self, layout: Layout) -> list[int]:
+    @property
+    def free(self) -> list[str]:
         used = {*self.state, *self.id, *self.time, *self.by, *self.weight}
-        rest = [c for c in sorted(layout.names) if c not in used]
-        return [c for c in rest if layout.sample(c) or named(layout, [c], names.STATE)]
+        return [column for column in self.columns if column not in used]
 
+    def holding(self, columns: list[str], test: Callable[[str], bool] = is_number) -> list[str]:
+        return [column for column in columns if mostly(self.cells[column], test)]
 
-def assign_roles(layout: Layout, options: Options) -> Roles:
-    """Use the columns that the user named, and conventional names for the rest."""
-    told = options.gives("state", "wide", "pairs", "spells", "split", "time", "id", "bins", "edges")
-    if options.gives("matrix") or (not told and options.matrix is None and is_matrix(layout)):
-        return Roles("matrix")
-    given = (_find_all(layout, options, name) for name in ("state", "id", "time", "by", "weight"))
-    roles = Roles("long", *given)
-    if len({*roles.state, *roles.id, *roles.time}) < len(roles.state + roles.id + roles.time):
-        raise MarkovError("The states, the subjects and the times need different columns.")
-    if _rows_are_paths(layout, options):
-        return Roles("lines")
-    if options.wide is not None:
-        span = _find_span(layout, options.wide)
-        if options.id is None:
-            roles.id = named(layout, layout.names, names.SUBJECT)
-        others = roles.id + roles.by + roles.weight
-        roles.shape, roles.state = "wide", [c for c in span if c not in others] or span
-        return roles
-    if spells := _find_all(layout, options, "spells") or _guess_spells(layout, roles, options):
-        roles.shape, roles.time = "spells", spells
-    elif pairs := _find_all(layout, options, "pairs") or _guess_pairs(layout, roles, options):
-        roles.shape, roles.state = "pairs", pairs
-        if options.weight is None:
-            roles.weight = holding(layout, named(layout, roles.unused(layout), names.AMOUNT))[:1]
-    elif options.gives("split") or (options.split is None and not options.discrete):
-        free = roles.unused(layout)
-        candidates = roles.state or named(layout, free, names.STATE) or free
-        paths = [c for c in candidates if _holds_path(layout, c, options.split)]
-        if options.gives("split") or len(paths) == 1:
-            roles.shape, roles.state = "split", roles.state or (paths if len(paths) == 1 else [])
-    if len(spells) > 2 or (roles.shape == "pairs" and len(roles.state) != 2):
-        raise MarkovError(f"{option(roles.shape)} takes two columns. {_columns(layout)}")
-    if len(free := roles.unused(layout)) > (not roles.state):
-        if options.id is None:
-            roles.id = named(layout, free, names.SUBJECT)
-            if roles.shape in ("long", "spells"):
-                roles.id = [c for c in roles.id if not _names_rows(layout, c)]
-        if options.time is None and roles.shape == "long":
-            roles.time = _guess_clock(layout, free)
-    roles.state = roles.state or _guess_state(layout, roles.unused(layout))
-    return roles
+    def labels(self, column: str) -> set[str]:
+        return set(map(canonical, set(sample(self.cells[column]))))
 
+    def share_labels(self, one: str, other: str) -> bool:
+        first, second = self.labels(one), self.labels(other)
+        return 2 * len(first & second) >= min(len(first), len(second)) > 0
 
-def named(layout: Layout, columns: Iterable[int], pattern: re.Pattern[str]) -> list[int]:
-    return [c for c in columns if pattern.fullmatch(name_key(layout.names[c]))]
+    def named_pair(self, columns: list[str]) -> list[str]:
+        """Two columns whose names say that one state follows the other."""
+        before, after = named(columns, FROM), named(columns, TO)
+        for pair in product(before, after):
+            if pair[0] != pair[1] and self.share_labels(*pair):
+                return list(pair)
+        # One name may be the other with a word added, as in page and next page.
+        for marked, bare in product(before + after, columns):
+            key, stem = name_key(marked), name_key(bare)
+            lone_word = key in ("next", "prev", "previous") and STATE.fullmatch(stem)
+            if marked != bare and (stem in key or lone_word) and len(stem) > 1:
+                return [marked, bare] if marked in before else [bare, marked]
+        return []
 
+    def _error(self, fault: str, remedy: str = "") -> MarkovError:
+        columns = "Its columns are" if self.table.has_header else "Its columns go by number"
+        return MarkovError(
+            f"{self.table.name}: {fault} {columns}: {listing(self.cells, 40)}.{remedy}"
+        )
 
-def holding(
-    layout: Layout, columns: list[int], test: Callable[[str], bool] = is_number
-) -> list[int]:
-    """The columns in which most cells pass the test."""
-    samples = {c: layout.sample(c)[:20] for c in columns}
-    return [c for c in columns if 2 * sum(map(test, samples[c])) > len(samples[c])]
+    def _find(self, name: object) -> str | None:
+        """Look a column up by its exact name, then in any letter case, then by number from 1."""
+        for same in (str, name_key):
+            if len(found := [c for c in self.cells if same(c) == same(name)]) == 1:
+                return found[0]
+        return next((c for k, c in enumerate(self.cells, 1) if str(k) == str(name).strip()), None)
 
-
-def share_labels(layout: Layout, one: int, other: int) -> bool:
-    first, second = ({canonical(cell) for cell in set(layout.sample(c))} for c in (one, other))
-    return 2 * len(first & second) >= min(len(first), len(second)) > 0
-
-
-def _columns(layout: Layout) -> str:
-    headings = listing((layout.names[c] for c in sorted(layout.names)), 40)
-    if layout.has_header:
-        return f"Its columns are: {headings}."
-    return f"It has no header, so its columns go by number: {headings}."
-
-
-def _find(layout: Layout, name: object) -> int | None:
-    """Look a column up by its exact name, then in any letter case, then by number from 1."""
-    for same in (str, name_key):
-        found = [c for c, heading in layout.names.items() if same(heading) == same(name)]
-        if len(found) > 1:
-            raise MarkovError(
-                f"{layout.sheet.name} has {len(found)} columns called {quote(name)}. Name the one "
-                f"that you mean by its number: {listing(c + 1 for c in found)}."
+    def _given(self, role: str, most: int = 100) -> list[str]:
+        """The columns that an option names."""
+        found = []
+        for name in as_list(getattr(self.options, role)):
+            for part in [name] if self._find(name) else str(name).split(","):
+                if column := self._find(part):
+                    found.append(column)
+                elif role == "state" or name_key(part) != "none":
+                    raise self._error(f"there is no column {quote(part)} for {option(role)}.")
+        if len(found) > most or (role == "pairs" and len(found) == 1):
+            raise self._error(
+                f"{option(role)} takes {'two columns' if most > 1 else 'one column'}."
             )
-        if found:
-            return found[0]
-    text = str(name).strip()
-    return int(text) - 1 if text.isdecimal() and int(text) - 1 in layout.names else None
+        return found
 
+    def _span(self) -> list[str]:
+        text, columns = ":".join(map(str, as_list(self.options.wide))), list(self.cells)
+        for cut in (i for i, character in enumerate(text) if character == ":"):  # 09:00:17:30 has 3
+            first = self._find(text[:cut]) if text[:cut] else self.columns[0]
+            last = self._find(text[cut + 1 :]) if text[cut + 1 :] else self.columns[-1]
+            if first and last:
+                i, j = columns.index(first), columns.index(last)
+                return columns[i : j + 1] or columns[j : i + 1][::-1]
+        raise self._error(f"{option('wide')} takes two columns, as FIRST:LAST, not {quote(text)}.")
 
-def _find_all(layout: Layout, options: Options, role: str) -> list[int]:
-    found = []
-    for name in as_list(getattr(options, role)):
-        for part in [name] if _find(layout, name) is not None else str(name).split(","):
-            if (column := _find(layout, part)) is not None:
-                found.append(column)
-            elif role == "state" or name_key(part) != "none":
-                raise MarkovError(
-                    f"{layout.sheet.name} has no column {quote(part)} for {option(role)}. "
-                    + _columns(layout)
-                )
-    if len(found) > 1 and role in ("by", "weight"):
-        raise MarkovError(f"{option(role)} takes one column.")
-    return found
+    def _find_shape(self) -> None:
+        options = self.options
+        candidates = self.state or named(self.free, STATE) or self.free
+        if lists := [
+            c for c in candidates[:100] if PathCell in map(type, self.cells[c].array[:20])
+        ]:
+            self.shape, self.state = "split", lists[:1]
+        elif options.wide is not None:
+            self.shape = "wide"
+        elif (labels := self._matrix_labels()) or options.gives("matrix"):
+            self.shape, self.state = "matrix", labels
+        elif spells := self._given("spells", most=2) or self._guess_spells():
+            self.shape, self.time = "spells", spells
+        elif pairs := self._given("pairs", most=2) or self._guess_pairs():
+            self.shape, self.state = "pairs", pairs
+            if options.weight is None:
+                self.weight = self.holding(named(self.free, AMOUNT))[:1]
+        elif options.gives("split") or (options.split is None and not options.discrete):
+            paths = [column for column in candidates if self._holds_paths(column)]
+            if options.gives("split") or len(paths) == 1:
+                self.shape, self.state = "split", self.state or (paths if len(paths) == 1 else [])
 
-
-def _find_span(layout: Layout, span: object) -> list[int]:
-    text = ":".join(map(str, as_list(span)))
-    for cut in (i for i, character in enumerate(text) if character == ":"):  # 09:00:17:30 has 3
-        first = _find(layout, text[:cut]) if text[:cut] else min(layout.names)
-        last = _find(layout, text[cut + 1 :]) if text[cut + 1 :] else max(layout.names)
-        if first is not None and last is not None:
-            direction = 1 if first <= last else -1
-            return list(range(first, last + direction, direction))
-    raise MarkovError(
-        f"{option('wide')} takes FIRST:LAST, two columns of {layout.sheet.name}, not "
-        f"{quote(text)}. {_columns(layout)}"
-    )
-
-
-def _rows_are_paths(layout: Layout, options: Options) -> bool:
-    told = options.gives("state", "pairs", "spells", "split", "id", "by", "weight")
-    if layout.has_header or told:
-        return False
-    one_row = len(layout.head) == 1 < len(layout.names) and options.wide is None
-    if one_row and name_key(layout.head[0][0]) in ("from", "state"):
-        raise MarkovError(f"{layout.sheet.name} has a header but no data below it.")
-    return layout.sheet.rows_are_paths or one_row or options.wide == ":"
-
-
-def _guess_spells(layout: Layout, roles: Roles, options: Options) -> list[int]:
-    if options.spells is not None or options.time is not None or options.gives("pairs", "split"):
+    def _matrix_labels(self) -> list[str]:
+        """The column, if any, whose cells name the other columns once each."""
+        told = self.options.gives(
+            "state", "pairs", "spells", "split", "time", "id", "bins", "edges"
+        )
+        squarish = self.table.has_header and len(self.cells) < 2 * len(self.columns) + 20
+        if told or self.options.matrix == "none" or not squarish:
+            return []
+        for column in self.columns[:2] + self.columns[-1:] + named(self.columns, STATE):
+            labels = [canonical(cell).casefold() for cell in sample(self.cells[column])]
+            headings = {canonical(c).casefold() for c in self.cells if c != column}
+            shared = headings.intersection(labels)
+            enough = len(labels) > 1 or self.options.gives("matrix")
+            if enough and len(set(labels)) == len(labels) < 2 * len(shared):
+                return [] if named([column], SUBJECT) else [column]
         return []
-    free = roles.unused(layout)
-    times = holding(layout, free, lambda cell: is_number(cell) or is_date(cell))
-    ends = [c for c in sorted(layout.names) if c not in roles.state + roles.id]  # may be empty
-    spells = named(layout, times, names.BEGIN)[:1] + named(layout, ends, names.END)[:1]
-    rest = [c for c in free if c not in spells + named(layout, free, names.SUBJECT)]
-    # Numbers under "from" and "to" may also be states, beside their count.
-    has_words = len(holding(layout, rest)) < len(rest)
-    has_state = roles.state or has_words or named(layout, rest, names.STATE)
-    from_to = named(layout, spells, names.FROM)
-    other_clock = named(layout, rest, names.CLOCK)
-    return spells if len(spells) == 2 and (has_state or not from_to) and not other_clock else []
 
+    def _guess_spells(self) -> list[str]:
+        options = self.options
+        if (
+            options.spells is not None
+            or options.time is not None
+            or options.gives("pairs", "split")
+        ):
+            return []
+        begins = self.holding(named(self.free, BEGIN), lambda x: is_number(x) or is_date(x))
+        spells = begins[:1] + [c for c in named(self.cells, END) if c not in self.state][:1]
+        rest = [c for c in self.free if c not in spells and not named([c], SUBJECT)]
+        if len(spells) < 2 or named(rest, CLOCK):
+            return []
+        # Numbers under "from" and "to" may also be states, beside their count.
+        has_state = self.state or named(rest, STATE) or self.holding(rest) != rest
+        return spells if has_state or not named(spells, FROM) else []
 
-def pair_names(layout: Layout, columns: list[int]) -> list[int]:
-    """Two columns whose names say that one state follows the other, as from and to do."""
-    before, after = named(layout, columns, names.FROM), named(layout, columns, names.TO)
-    for pair in product(before, after):
-        if pair[0] != pair[1] and share_labels(layout, *pair):
-            return list(pair)
-    # One name may be the other with a word added, as in page and next page.
-    for marked, bare in product(before + after, columns):
-        key, stem = (name_key(layout.names[c]) for c in (marked, bare))
-        lone_word = key in ("next", "prev", "previous") and names.STATE.fullmatch(stem)
-        if marked != bare and (stem in key or lone_word) and len(stem) > 1:
-            return [marked, bare] if marked in before else [bare, marked]
-    return []
+    def _guess_pairs(self) -> list[str]:
+        if self.options.pairs or self.options.gives("state", "time", "split", "jumps", "visits"):
+            return []
+        pair = self.named_pair(self.free)
+        return [] if set(named(self.free, STATE)) - set(pair) else pair
 
+    def _holds_paths(self, column: str) -> bool:
+        """Whether some cell is like 'ad > mail > shop'. Labels such as 'C>T' and '>50' are not."""
+        paths = [split_path(cell, self.options.split) for cell in sample(self.cells[column])]
+        lengths = [len(path) for path in paths if len(path) > 1 and all(path)]
+        return max(lengths, default=0) > 2 and len(lengths) > len(paths) / 5
 
-def _guess_pairs(layout: Layout, roles: Roles, options: Options) -> list[int]:
-    if options.pairs is not None or options.gives("state", "time", "split", "jumps", "visits"):
-        return []
-    free = roles.unused(layout)
-    pair = pair_names(layout, free)
-    return [] if set(named(layout, free, names.STATE)) - set(pair) else pair
+    def _names_rows(self, column: str) -> bool:
+        """Whether a column called 'id' never repeats, and so names rows and not subjects."""
+        by_sample = self.shape in ("long", "spells") and name_key(column) == "id"
+        ids = self.cells[column]
+        return by_sample and ids.iloc[:HEAD_ROWS].dropna().is_unique and ids.dropna().is_unique
 
+    def _guess_clock(self) -> list[str]:
+        clocks, counters = named(self.free, CLOCK), named(self.free, COUNTER)
+        candidates = clocks + counters or self.free
+        hours = self.holding(candidates, is_time_of_day)
+        if dates := [c for c in self.holding(candidates, is_date) if c not in hours]:
+            timed = any(":" in x.removesuffix(" 00:00:00") for x in sample(self.cells[dates[0]]))
+            return dates[:1] + ([] if timed else hours[:1])
+        calendar = [self._find(part) for part in ("year", "month", "day")]
+        if not hours and not clocks and all(calendar[:2]):
+            return [c for c in calendar if c in counters]
+        # A clock that we cannot read must give an error, and not be passed over.
+        return (hours + self.holding(clocks + counters) + clocks)[:1]
 
-def _holds_path(layout: Layout, column: int, mark: str | None) -> bool:
-    """Whether some cell is like 'ad > mail > shop'. Labels such as 'C>T' and '>50' are not."""
-    paths = [split_path(cell, mark) for cell in layout.sample(column)]
-    lengths = [len(path) for path in paths if len(path) > 1 and all(path)]
-    return max(lengths, default=0) > 2 and len(lengths) > len(paths) / 5
-
-
-def _names_rows(layout: Layout, column: int) -> bool:
-    """Whether a column called 'id' never repeats, and so names rows and not subjects."""
-    cells = layout.sample(column)
-    if name_key(layout.names[column]) != "id" or len(set(cells)) < len(cells):
-        return False
-    _, [whole] = layout.read([[column]], False, [])
-    return len(pd.unique(whole.values.astype(object))) == np.sum(whole.codes >= 0)
-
-
-def _guess_clock(layout: Layout, free: list[int]) -> list[int]:
-    clocks, counters = named(layout, free, names.CLOCK), named(layout, free, names.COUNTER)
-    hours = holding(layout, clocks + counters or free, is_time_of_day)
-    dates = [c for c in holding(layout, clocks + counters or free, is_date) if c not in hours]
-    if dates:
-        stamps = (cell.removesuffix(" 00:00:00") for cell in layout.sample(dates[0]))
-        timed = any(":" in stamp for stamp in stamps)
-        return dates[:1] + ([] if timed else hours[:1])
-    calendar = [_find(layout, part) for part in ("year", "month", "day")]
-    if not hours and not clocks and None not in calendar[:2]:
-        return [c for c in calendar if c in free]
-    # A clock that we cannot read must give an error, and not be passed over.
-    return (hours + holding(layout, clocks + counters) + clocks)[:1]
-
-
-def _guess_state(layout: Layout, free: list[int]) -> list[int]:
-    headed = [c for c in free if not _is_row_index(layout, c)]
-    for candidates in (named(layout, free, names.STATE), free, headed):
-        if len(candidates) == 1:
-            return candidates
-    hint = ""
-    if not layout.has_header and layout.sheet.separator == "," and len(layout.names) == 2:
-        hint = f" If these are single numbers with a decimal comma, give {option('decimal', ',')}"
-    raise MarkovError(
-        f"{layout.sheet.name}: which column holds the states? {_columns(layout)} Choose with "
-        f"{option('state')}. Or give {option('wide', ':')} if each row is a path, "
-        f"{option('pairs')} if it is a step, or {option('matrix', 'counts')}.{hint}"
-    )
-
-
-def _is_row_index(layout: Layout, column: int) -> bool:
-    """Whether this is the unnamed index that pandas and R write first."""
-    cells = layout.sample(column)
-    counts_up = any(cells == [str(i + start) for i in range(len(cells))] for start in (0, 1))
-    return counts_up and layout.names[column] in ("1", "index")
+    def _guess_state(self) -> list[str]:
+        # pandas and R write the numbers of the rows first, with no heading.
+        numbers = [
+            c for c in ("1", "index") if c in self.cells and self.cells[c].dropna().is_unique
+        ]
+        numbers = [c for c in numbers if sample(self.cells[c], 3) in (list("012"), list("123"))]
+        headed = [c for c in self.free if c not in numbers]
+        for candidates in (named(self.free, STATE), self.free, headed):
+            if len(candidates) == 1:
+                return candidates
+        commas = self.table.separator == "," and list(self.cells) == ["1", "2"]
+        raise self._error(
+            "which column holds the states?",
+            f" Choose with {option('state')}. Or give {option('wide', 'FIRST:LAST')} if each row "
+            f"is a path, {option('pairs')} if it is a step, or {option('matrix')} for a matrix."
+            + f" For single numbers with a decimal comma, give {option('decimal', ',')}"
+            * commas,
+        )

@@ -125,6 +125,7 @@ def _map(found: Findings, ax: Axes) -> None:
         finite = axis.edges[np.isfinite(axis.edges)]
         width = np.diff(finite).mean() if len(finite) > 1 else 1
         edges.append(axis.edges.clip(finite[0] - width, finite[-1] + width))
+    colours = np.roll(colours, (-up.first, -across.first), axis=(0, 1))
     ax.pcolormesh(*edges, colours, rasterized=True)
     ax.set(xlabel=as_text(across.name, 40), ylabel=as_text(up.name, 40))
     keys = [Patch(color=colour) for colour in palette(min(found.phases.n, 8))]

@@ -104,6 +104,88 @@ def test_times_of_day_run_on_past_midnight(timed):
     assert timed(["23:59:00", "23:59:30", "00:00:00", "00:00:30"]) == (cycle(4), "30 s")
 
 
+@pytest.mark.parametrize(
+    "times",
+    [
+        ["00:00", "00:30", "01:00"],
+        ["1:10", "1:40", "2:10"],
+        ["23:30", "24:00", "24:30"],
+        ["59:00", "59:30", "00:00"],
+        ["59:30", "1:00:00", "1:00:30"],
+    ],
+)
+def test_minutes_are_not_taken_for_hours(timed, times):
+    with pytest.raises(mt.MarkovError, match=r'line 2.*clock="hh:mm" or clock="mm:ss"'):
+        timed(times)
+    assert timed(times, clock="mm:ss") == (cycle(3), "30 s")
+
+
+def test_what_settles_hours_or_minutes(timed, write):
+    assert timed(["00:00", "00:30", "01:00"], clock="hh:mm") == (cycle(3), "30 min")
+    assert timed(["09:00", "09:30", "10:00"]) == (cycle(3), "30 min")
+    assert timed(["23:00", "23:30", "00:00"]) == (cycle(3), "30 min")
+    assert timed([f"{hour}:00" for hour in range(24)]) == (cycle(24), "1 h")
+    assert timed(["09:59.5", "10:00.0", "10:00.5"]) == (cycle(3), "500 ms")
+    assert timed(["0:00", "0:07", "1:02"], step="rows")[0] == cycle(3)
+    for heading, step in (("time (mm:ss)", "30 s"), ("Time [hh:mm]", "30 min")):
+        assert str(mt.read_paths(write(f"{heading},state\n9:00,a\n9:30,b\n")).step) == step
+
+
+def test_spells_on_a_stopwatch(read):
+    ends = "start,end,state\n0:58,1:00,a\n1:00,1:03,b\n"
+    lengths = "state,duration\na,0:02\nb,0:03\n"
+    for text, options in ((ends, {}), (lengths, {"spells": "duration"})):
+        with pytest.raises(mt.MarkovError, match="clock="):
+            read(text, **options)
+        assert read(text, clock="mm:ss", **options) == [list("aabbb")]
+
+
+def test_durations_do_not_run_past_midnight(read):
+    text = "state,duration\na,14:00:00\nb,01:00:00\n"
+    assert read(text, spells="duration", step="1h") == [list("a" * 14 + "b")]
+
+
+@pytest.mark.parametrize(
+    "spell",
+    [
+        "{0.year}.{0.month:02}".format,
+        "{0.year}.{0.month}".format,
+        "{0.year},{0.month:02}".format,
+        "{0.month}.{0.year}".format,
+        lambda day: round(day.year + day.month / 100, 2),
+    ],
+)
+def test_a_year_and_a_month_are_no_decimal_number(timed, spell):
+    months = pd.date_range("2023-01", periods=26, freq="MS")
+    assert timed(list(map(spell, months))) == (cycle(26), "1 month")
+
+
+def test_doubtful_years_and_months(timed):
+    early = ["2023.1", "2023.2", "2023.3"]
+    with pytest.raises(mt.MarkovError, match=r'clock="year.month" or clock="number"'):
+        timed(early)
+    assert timed(early, clock="year.month") == (cycle(3), "1 month")
+    assert timed(early, clock="number") == (cycle(3), "0.1")
+    assert timed(["2023.5", "2023.75", "2024.0"]) == (cycle(3), "0.25")
+    with pytest.raises(mt.MarkovError, match=r"line 3.*October"):
+        timed(["2023.9", "2023.1", "2023.11"])
+    frame = pd.DataFrame({"month": [2023.09, 2023.1, 2023.11], "state": list("abc")})
+    assert mt.read_paths(frame)[0].tolist() == list("abc")
+
+
+@pytest.mark.parametrize("form", ["%H%M", "%H.%M"])
+def test_a_time_with_no_colon_is_no_plain_number(timed, form):
+    times = minutes(540 + 5 * np.arange(30)).strftime(form)
+    with pytest.raises(mt.MarkovError, match=r"never reach 60.*clock="):
+        timed(times)
+    assert timed(times, clock="hh:mm") == (cycle(30), "5 min")
+
+
+@pytest.mark.parametrize("form", ["%Y%m%d%H", "%Y%m%d%H%M", "%Y%m%d%H%M%S"])
+def test_timestamps_of_digits_alone(timed, form):
+    assert timed(minutes(60 * np.arange(200)).strftime(form)) == (cycle(200), "1 h")
+
+
 @pytest.mark.parametrize("start", ["2024-03-30 22:00", "2024-10-26 22:00"])
 def test_daylight_saving(timed, start):
     stamps = pd.date_range(start, periods=20, freq="30min", tz="Europe/Paris")
@@ -113,7 +195,7 @@ def test_daylight_saving(timed, start):
 
 
 def test_a_repeated_time_is_an_error(timed):
-    with pytest.raises(mt.MarkovError, match=r"line 4: .* is repeated .*line 3.*id=.*timezone="):
+    with pytest.raises(mt.MarkovError, match=r"line 4, .* is repeated .*line 3.*id=.*timezone="):
         timed(minutes([0, 10, 10, 20]))
 
 
@@ -284,7 +366,8 @@ def test_the_unit_of_time(write, text, options, dt, unit):
 def test_segments(write):
     paths = mt.read_paths(write("\na\nb\n\nb\na\na\nb\n"), segment_length=3)
     assert [path.tolist() for path in paths] == [list("ab"), list("baa"), ["b"]]
-    assert paths.names[1] == "data, part 2" and "whole segments" in paths.notes[-1]
+    assert paths.names[1] == "data, part 2" and "whole segments" in paths.notes[-2]
+    assert "1 missing sample at the ends" in paths.notes[-1]
 
 
 def test_a_log_of_jumps(write):

@@ -8,7 +8,7 @@ import pytest
 
 import markov_tools as mt
 from markov_tools.reading import capacity
-from markov_tools.reading.layout import read_cells
+from markov_tools.reading.table import read_cells
 
 LONG = "who,t,mood\np,1,up\np,2,café\np,3,up\nq,1,café\nq,2,café\nq,3,up\n"
 PATHS = [["up", "café", "up"], ["café", "café", "up"]]
@@ -116,7 +116,7 @@ def test_the_error_lists_the_columns(read, options):
 
 
 def test_two_columns_with_one_name(read):
-    with pytest.raises(mt.MarkovError, match="2 columns called 'x'"):
+    with pytest.raises(mt.MarkovError, match="x #1, x #2"):
         read("x,x\na,b\nb,a\n", state="x")
 
 
@@ -299,9 +299,8 @@ def test_errors_and_formulas_in_a_workbook_are_counted(tmp_path):
     assert "1 formula" in paths.notes[0] and "2 cells with an error" in paths.notes[1]
 
 
-def test_a_file_reads_the_same_in_small_blocks(read, monkeypatch):
-    monkeypatch.setattr("markov_tools.reading.delimited.BATCH", 2)
-    assert read(LONG + "Total,12,\n", **COLUMNS) == PATHS
+def test_dates_read_the_same_in_small_batches(read, monkeypatch):
+    monkeypatch.setattr("markov_tools.reading.dates.BATCH", 2)
     labels = [f"a label of some length, number {k % 3}" for k in range(9)]
     assert read("\n".join([*labels, "# the end"]), separator="tab") == [labels]
     text = "".join(f"2024-01-0{k + 1} 00:00:00;{label}\n;\n" for k, label in enumerate(labels))
@@ -327,16 +326,15 @@ def test_an_ordered_categorical_orders_the_states():
 
 def test_the_table_stage_on_its_own(write):
     text = 'Class list\nEmail:;x\n\nStudent ID;Note;Note\n007;"a\nb";Zoë\n;;\n8;;O\u2019Neil\n'
-    cells = read_cells(write(text.encode("cp1252")), ["studentid", "email"])
-    assert list(cells) == ["Student ID", "Note", "Note"]
-    assert cells.index.tolist() == [5, 8]
-    assert cells.to_numpy().tolist() == [["007", "a\nb", "Zoë"], ["8", "", "O\u2019Neil"]]
+    header, rows = read_cells(write(text.encode("cp1252")), ["studentid", "email"])
+    assert header == ["Student ID", "Note", "Note"]
+    assert rows == {5: ["007", "a\nb", "Zoë"], 8: ["8", "", "O\u2019Neil"]}
 
 
 def test_long_cells_leave_the_limit_of_the_csv_module_as_it_was(read, write):
     cell = "a > b > " * 20_000 + "a"
     assert len(read(f"path\n{cell}\n")[0]) == 40_001
-    assert read_cells(write(f"id,path\n1,{cell}\n"))["path"].tolist() == [cell]
+    assert read_cells(write(f"id,path\n1,{cell}\n"))[1] == {2: ["1", cell]}
     with pytest.raises(mt.MarkovError):
         read("state\n")
     assert csv.field_size_limit() < len(cell)
@@ -365,8 +363,7 @@ def test_utf16_with_no_mark_is_not_read_in_the_wrong_order(read):
 
 def test_the_decimal_comma_of_one_file_does_not_multiply_another(write):
     files = [write("t;x\n1;1,5\n2;2,5\n", "a.csv"), write("t,x\n1,1.234\n2,2.345\n", "b.csv")]
-    with pytest.raises(mt.MarkovError, match=r"a\.csv and .*b\.csv differ in their decimal mark"):
-        mt.read_paths(files, measurements=True)
+    assert lists(mt.read_paths(files, measurements=True)) == [[1.5, 2.5], [1.234, 2.345]]
     assert lists(mt.read_paths(files)) == [[1.5, 2.5], [1.234, 2.345]]
 
 
@@ -388,8 +385,8 @@ def test_a_missing_code_does_not_take_labels_that_resemble_it(read):
 
 
 def test_a_comment_among_paths_is_noted(write):
-    paths = mt.read_paths(write("a,b,a\n#,b,a\nb,a\n"), wide=":")
-    assert "Skipped comments, at line 2." in paths.notes
+    paths = mt.read_paths(write("a,b,a\n# later, b\nb,a\n"), wide=":")
+    assert lists(paths) == [list("aba"), list("ba")] and "at line 2" in paths.notes[0]
 
 
 def test_a_sheet_of_notes_is_passed_over_with_a_note(tmp_path):
@@ -398,3 +395,22 @@ def test_a_sheet_of_notes_is_passed_over_with_a_note(tmp_path):
         pd.DataFrame({"mood": list("ab") * 9}).to_excel(book, sheet_name="Data", index=False)
     paths = mt.read_paths(tmp_path / "book.xlsx")
     assert lists(paths) == [list("ab") * 9] and "sheet 'Data'" in paths.notes[0]
+
+
+def test_comments_among_pairs_are_no_states(write):
+    paths = mt.read_paths(write("from,to\na,b\n# lunch\nb,a\n# lunch\na,b\nb,b\na,a\n"))
+    assert paths.table.states == ("a", "b") and paths.table.matrix.sum() == 5
+
+
+def test_names_that_start_like_a_comment_are_kept(read):
+    assert read("id,state\n# 1,a\n# 1,b\n# 2,b\n# 2,a\n") == [list("ab"), list("ba")]
+
+
+@pytest.mark.parametrize("text", ["state\n1\n2\nstate\n2\n1\n", ",x\n0,1\n1,2\n,x\n0,2\n1,1\n"])
+def test_files_joined_end_to_end_keep_a_gap(read, text):
+    options = {"state": "x", "time": "none", "id": "none"} if "x" in text else {}
+    assert read(text, **options) == [[1, 2, None, 2, 1]]
+
+
+def test_a_last_column_with_no_heading_does_not_shift_the_others(read):
+    assert read("t,state,\n1,a,x\n2,b,y\n3,a,z\n", state="state") == [list("aba")]

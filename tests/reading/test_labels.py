@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 import markov_tools as mt
@@ -154,13 +155,28 @@ def test_the_order_of_the_states(write):
         mt.read_paths(file, states="low,mid")
 
 
-def test_angles_are_binned_in_their_own_range(write):
-    paths = mt.read_paths(write("a,b\n-170,10\n170,350\n"), state="a,b", bins=2, period=360)
-    assert paths[0].tolist() == [(0, 0), (1, 1)]
-    assert [(axis.name, axis.edges.tolist(), axis.period) for axis in paths.axes] == [
-        ("a", [-180, 0, 180], 360),
-        ("b", [0, 180, 360], 360),
-    ]
+@pytest.mark.parametrize("bins", [2, 3, 12])
+def test_angles_have_the_labels_of_discretize_and_their_own_range(bins):
+    angles = pd.DataFrame({"a": [-110, 170, -10, 10], "b": [10, 350, 200, 100]})
+    paths = mt.read_paths(angles, state="a,b", bins=bins, period=360)
+    assert paths[0].tolist() == mt.discretize(angles, bins, period=360).tolist()
+    for labels, axis in zip(np.transpose(paths[0].tolist()), paths.axes, strict=True):
+        places = axis.edges.searchsorted(angles[axis.name]) - 1
+        assert ((places + axis.first) % bins == labels).all()
+    if bins == 2:
+        assert paths.ranges[1, 0] == "-180 to 0, 0 to 180"
+
+
+def test_renaming_merges_states_and_their_ranges(write):
+    paths = mt.read_paths(write(column([0, 1, 2, 3])), bins=3, rename="0=out,2=out,1=in")
+    assert paths[0].tolist() == ["out", "in", "out", "out"]
+    assert paths.ranges == {"out": "0 to 1; 2 to 3", "in": "1 to 2"}
+
+
+def test_many_names_that_look_like_numbers_stay_apart(write):
+    for names in ([f"{k:03}" for k in range(150)] + ["7"], [f"1.{k}" for k in range(1, 150)]):
+        text = "subject,state\n" + "".join(f"{name},a\n{name},b\n" for name in names)
+        assert mt.read_paths(write(text)).names == names
 
 
 def test_measurements_stay_floats(write):

@@ -58,10 +58,10 @@ def test_a_count_under_another_name_needs_a_decision(table):
         "state,clear,fog\nfog,0.4,0.6\nclear,0.8,0.2\n",
         ";fog;clear\nfog;0,6;0,4\nclear;0,2;0,8\n",
         "Weather\n\n,fog,clear\nfog,60%,40%\nclear,20%,80%\n",
-        "fog,clear\n0.6,0.4\n0.2,0.8\n",
+        "a,b,state\n0.6,0.4,a\n0.2,0.8,b\n",
         "fog,clear\nfog,0.6,0.4\nclear,0.2,0.8\n",
+        ",state,fog,clear\n0,fog,0.6,0.4\n1,clear,0.2,0.8\n",
         ",1,2\n1,0.6,0.4\n2,0.2,0.8\n",
-        "0.6 0.4\n0.2 0.8\n",
         "from,to,p\na,a,0.6\na,b,0.4\nb,a,0.2\nb,b,0.8\n",
     ],
 )
@@ -70,10 +70,22 @@ def test_a_matrix(table, text):
     assert mt.stationary(table(text)) == pytest.approx([1 / 3, 2 / 3])
 
 
+@pytest.mark.parametrize("text", ["fog,clear\n0.6,0.4\n0.2,0.8\n", "0.6 0.4\n0.2 0.8\n"])
+def test_a_matrix_with_no_labels_on_its_rows_needs_the_option(table, text):
+    with pytest.raises(mt.MarkovError, match="matrix="):
+        table(text)
+    assert mt.stationary(table(text, matrix="probabilities")) == pytest.approx([1 / 3, 2 / 3])
+
+
+def test_numbers_in_any_order_may_label_a_matrix(table):
+    counts = table(",3,1,2\n1,0,0,3\n3,0,1,0\n2,2,0,0\n", states="1,2,3")
+    assert counts.matrix.tolist() == COUNTS
+
+
 def test_what_a_matrix_holds_can_be_said(table):
     assert isinstance(table(",a,b\na,70,30\nb,40,60\n", matrix="counts"), mt.Counts)
     assert table("1,2\n3,4\n", matrix="counts").matrix.tolist() == [[1, 2], [3, 4]]
-    thirds = "0.33,0.33,0.33\n" * 3
+    thirds = ",a,b,c\n" + "".join(f"{state},0.33,0.33,0.33\n" for state in "abc")
     with pytest.raises(mt.MarkovError, match="normalize"):
         table(thirds)
     assert table(thirds, normalize=True).matrix == pytest.approx(np.full((3, 3), 1 / 3))
@@ -98,7 +110,7 @@ def test_a_crosstab_is_a_table_of_counts():
         *(
             (
                 "id,from,to,place\n1,{0},{7},home\n1,{8},{9},away\n2,{0},{2},away\n2,{3},{9},home\n".format(
-                    *pd.date_range("2024-01-01", periods=10, freq=freq).strftime(form)
+                    *pd.date_range("2024-01-01 09:00", periods=10, freq=freq).strftime(form)
                 ),
                 {},
             )
@@ -186,7 +198,7 @@ def test_groups_and_weights(write):
     assert (paths.names, paths.groups, paths.weights.tolist()) == (["p", "q"], [1, 2], [2, 0.5])
     wide = mt.read_paths(write("id,arm,x,y\np,c,a,b\nq,d,b,b\n"), wide="x:y", by="arm", subject="q")
     assert wide.groups == ["d"]
-    with pytest.raises(mt.MarkovError, match=r"line 7: subject 'p' has a second group"):
+    with pytest.raises(mt.MarkovError, match=r"line 7: '2'.*second group"):
         mt.read_paths(write(text + "p,2,2,a\n"), by="arm")
 
 
@@ -205,7 +217,7 @@ def test_spells_run_past_midnight(read):
 
 @pytest.mark.parametrize(
     "text",
-    ["state,a,b\na,0.6,n/a\nb,0.2,0.8\n", "a,b,state\n0.6,0.4,a\n0.2,0.8,b\n", "from,to,count\n"],
+    ["state,a,b\na,0.6,n/a\nb,0.2,0.8\n", "from,to,count\n"],
 )
 def test_a_damaged_table_is_never_a_path(read, text):
     with pytest.raises(mt.MarkovError):
@@ -213,7 +225,8 @@ def test_a_damaged_table_is_never_a_path(read, text):
 
 
 def test_a_column_of_sizes_beside_a_matrix_is_no_state(table):
-    assert table(",a,b,n\na,0.6,0.4,120\nb,0.2,0.8,75\n").states == ("a", "b")
+    with pytest.raises(mt.MarkovError, match="column that is no state"):
+        table(",a,b,n\na,0.6,0.4,120\nb,0.2,0.8,75\n")
 
 
 def test_a_flag_is_not_the_other_half_of_a_pair(read):
