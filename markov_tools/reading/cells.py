@@ -58,6 +58,7 @@ def as_number(label: str) -> int | float | None:
 
 def canonical(label: object) -> str:
     """One spelling for labels that are the same: 1 and 1.0, or é in its two Unicode forms."""
+    label = label.decode(errors="backslashreplace") if isinstance(label, bytes) else label
     text = unicodedata.normalize("NFC", " ".join(str(label).strip("\0\u200b\ufeff").split()))
     number = as_number(text)
     return text if number is None else str(number)

@@ -43,7 +43,7 @@ def coded(codes: np.ndarray, values: Iterable, index: pd.Index, name: Hashable) 
     """A categorical column of ``values[codes]``. Equal values merge; None and -1 are empty."""
     merged, distinct = pd.factorize(np.fromiter(values, object))
     categories = pd.Index(distinct, object, tupleize_cols=False)
-    cells = pd.Categorical.from_codes(np.append(merged, -1)[codes], categories)
+    cells = pd.Categorical.from_codes(np.append(merged, -1).astype(np.int32)[codes], categories)
     return pd.Series(cells, index, name=name)
 
 

@@ -1,9 +1,9 @@
 """Dates, times of day and durations, turned into seconds."""
 
 import re
-import sys
+from collections import defaultdict
 from collections.abc import Iterable
-from itertools import chain
+from itertools import chain, count
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -12,7 +12,7 @@ import pandas as pd
 from markov_tools.core.errors import MarkovError
 from markov_tools.core.options import option
 from markov_tools.reading.cells import date_and_time
-from markov_tools.reading.columns import mostly, refuse
+from markov_tools.reading.columns import coded, mostly, refuse
 from markov_tools.reading.options import Options
 
 BATCH = 100_000  # dates are parsed this many at a time, to save memory
@@ -64,12 +64,14 @@ def _to_stamps(column: pd.Series, options: Options) -> tuple[np.ndarray, bool]:
             return stamps, signs > 2 * len(cells)
     # Few dates and few times of day make up many timestamps, so each half is read on its own.
     halves = chain.from_iterable(map(date_and_time, map(str.strip, map(str, cells))))
-    both = np.fromiter(map(sys.intern, halves), object, 2 * len(cells))
-    dates, times = (
-        pd.Series(both[k::2], column.index, object).where(column.notna()) for k in (0, 1)
-    )
-    seconds, zoned = times_of_day(times, column)
-    return _days(dates, column, options.dates) + (seconds * 1e6).round().astype("m8[us]"), zoned
+    seen: dict[str, int] = defaultdict(count().__next__)
+    codes = np.fromiter(map(seen.__getitem__, halves), np.int32, 2 * len(cells)).reshape(-1, 2)
+    codes[column.isna()] = -1
+    times, zoned = times_of_day(coded(codes[:, 1], seen, column.index, "time"), column)
+    times = (times * 1e6).round().astype("m8[us]")
+    return _days(
+        coded(codes[:, 0], seen, column.index, "date"), column, options.dates
+    ) + times, zoned
 
 
 def _time_of_day(cell: object) -> tuple[float, str]:

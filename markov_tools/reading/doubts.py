@@ -64,7 +64,7 @@ def _doubts(roles: Roles, subjects: np.ndarray) -> Iterator[tuple[str, str, str]
 def _splits(column: pd.Series, subjects: np.ndarray) -> bool:
     """Whether a column divides the subjects further: in blocks (aabb), or in rotation (abab)."""
     for rows in (slice(HEAD_ROWS), slice(None)):  # Most columns fail on their first rows.
-        values, distinct = pd.factorize(column.array[rows])
+        values, distinct = pd.factorize(column.iloc[rows])
         codes, keys = pd.factorize((subjects[rows] * np.int64(len(distinct)) + values)[values >= 0])
         in_blocks = (np.diff(codes) >= 0).all()
         in_rotation = (codes == np.arange(len(codes)) % max(len(keys), 1)).all()

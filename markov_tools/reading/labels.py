@@ -135,8 +135,7 @@ def ask_about_codes(column: pd.Series, numbers: np.ndarray, options: Options) ->
 
 def to_labels(column: pd.Series, options: Options, notes: list[str]) -> pd.Series:
     """A categorical column of labels: all numbers, or all text."""
-    counts = column.value_counts()
-    torn = [value for value in counts.index[counts == 1] if "\n" in str(value)]
+    torn = [x for x in column.unique() if "\n" in str(x) and (column == x).sum() == 1]
     refuse(column, column.isin(torn), "runs over several lines. Look for a stray quote there.")
     column = each(column, canonical)
     words = column.cat.categories

@@ -58,7 +58,8 @@ def find_separator(content: bytearray, options: Options) -> str:
     lines = [line.strip(" \n") for line in islice(lines_of(content), HEAD_ROWS) if line.strip()]
     lines = [line for line in lines if not line.startswith("# ")] or lines
     evenness = {}
-    for separator in "\t;|,":  # The comma loses a tie, since it may be a decimal comma.
+    # The comma loses a tie, since it may be a decimal comma.
+    for separator in (mark for mark in "\t;|," if any(mark in line for line in lines)):
         rows = list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
         first = next((i for i, row in enumerate(rows) if len(row) > 1), len(rows))
         widths = [len(row) for row in rows[first:] if len(row) > 1]

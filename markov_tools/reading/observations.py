@@ -74,7 +74,8 @@ def _observe(table: Table, name: str, options: Options, notes: list[str]) -> Obs
         return _from_matrix(table, roles.state, name, options, notes)
     # Where only the order of the rows tells the time, a row with no state is a gap.
     untimed = roles.shape == "long" and not (roles.id or roles.time)
-    filled = roles.cells.notna().to_numpy().any(axis=1)
+    filled = roles.cells.iloc[:, 0].notna().to_numpy(copy=True)
+    filled[~filled] = roles.cells[~filled].notna().to_numpy().any(axis=1)
     if not filled.any():
         raise MarkovError(f"{table.name} holds no data.")
     filled[list(table.joins)] = untimed

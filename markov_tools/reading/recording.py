@@ -243,13 +243,12 @@ def _read_states(recording: Recording, found: Observations, options: Options) ->
         merged = spans.groupby(np.array([new[old] for old in sorted(recording.ranges)], object))
         states, recording.axes = each(states, new.get), ()
         recording.ranges = merged.agg("; ".join).to_dict()
+    seen = states.cat.categories.tolist()
     if options.states is not None:
-        recording.states = labels.in_order(states.cat.categories.tolist(), options.states, notes)
+        recording.states = labels.in_order(seen, options.states, notes)
     elif getattr(cells[0].dtype, "ordered", False) and not options.binned:
         with suppress(MarkovError):  # The source's order may not cover renamed states.
-            recording.states = labels.in_order(
-                list(states.cat.categories), cells[0].cat.categories, []
-            )
+            recording.states = labels.in_order(seen, cells[0].cat.categories, [])
     return [states]
 
 
@@ -290,11 +289,9 @@ def _add_subjects(
     def one_each(column: pd.Series, values: np.ndarray, what: str) -> np.ndarray:
         firsts = pd.Series(values).groupby(found.subjects).first()
         own = firsts.reindex(found.subjects).to_numpy()
-        remedy = f"If these are separate paths, add that column to {option('id')}."
+        second = f"is its subject's second {what}. For separate paths, add it to {option('id')}."
         refuse(column, pd.isna(own), f"leaves its subject with no {what}.")
-        refuse(
-            column, (own != values) & column.notna(), f"is its subject's second {what}. {remedy}"
-        )
+        refuse(column, (own != values) & column.notna(), second)
         return firsts[subjects].to_numpy()
 
     parts: Counter[int] = Counter()

@@ -97,9 +97,7 @@ def _from_array(file: Path, array: np.ndarray, options: Options) -> pd.DataFrame
             "array of labels or real numbers, and a table is a 2-D one."
         )
     capacity.check_samples(array.size, str(file))
-    array = np.array(
-        array.squeeze(), str if array.dtype.kind == "S" else array.dtype.newbyteorder("="), ndmin=1
-    )
+    array = np.array(array.squeeze(), array.dtype.newbyteorder("="), ndmin=1)
     if array.ndim == 2 and options.whole_rows:
         return pd.DataFrame({0: map(PathCell, array.tolist())})
     return pd.DataFrame(array)

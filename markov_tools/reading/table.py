@@ -154,7 +154,7 @@ def _are_plain_numbers(rows: list[list[str]], column: int) -> bool:
         return False
     numbers = np.array(texts, float)
     measured = re.search(r"\.\d{3}", " ".join(texts)) and len(set(numbers)) == len(set(texts))
-    return bool(measured or (np.diff(numbers) >= 1).all())
+    return bool(measured or (np.diff(numbers) > 0).all())
 
 
 class _Draining(io.RawIOBase):
@@ -189,8 +189,8 @@ def _parse(
             skip_blank_lines=False,
             skipinitialspace=True,
         )
-    # In a tall table, a column whose values repeat becomes categorical, which is far quicker.
-    if len(frame) < 10 * width:
+    # In a long table, a column whose values repeat becomes categorical, which is far quicker.
+    if len(frame) < 1000 * width:
         return frame
     repeating = {c for c in as_text if frame[c].iloc[:1000].nunique(dropna=False) < 990}
     columns = {c: each(frame[c], str.strip) if c in repeating else frame[c] for c in frame}
@@ -201,7 +201,8 @@ def _without_remarks(frame: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     """Drop comments and closing totals."""
     first = frame.iloc[:, 0]
     ending = np.flatnonzero(first.iloc[-1000:].notna())[-3:] + max(len(first) - 1000, 0)
-    alone = frame.iloc[:, 1:].isna().to_numpy().all(axis=1) & (first.dtype.kind == "O")
+    alone = frame.iloc[:, 1:2].isna().to_numpy().all(axis=1) & (first.dtype.kind == "O")
+    alone[alone] = frame.iloc[alone, 2:].isna().to_numpy().all(axis=1)
     cells = [x for x in (*first[alone].unique(), *first.iloc[ending]) if isinstance(x, str)]
     remarks = {x for x in cells if COMMENT.match(x)}
     remarks |= {x for x in first.iloc[ending[~alone[ending]]] if TOTAL.fullmatch(str(x).strip())}

@@ -217,6 +217,8 @@ def test_npy(tmp_path):
 
     assert saved(np.array([1, 2, -1, 1], ">i2"), missing=-1) == [[1, 2, None, 1]]
     assert saved([1.0, np.nan, 2.0]) == [[1, None, 2]]
+    assert saved(np.array([(1, b"a"), (0, b"b")], [("t", int), ("state", "S1")])) == [list("ba")]
+    assert saved([b"a", b"b"]) == [list("ab")]
     assert saved(["a", "b", "a"]) == [list("aba")]
     assert saved([[1, 2, 1], [2, 2, 1]], wide=":") == [[1, 2, 1], [2, 2, 1]]
     with pytest.raises(mt.MarkovError, match=r"state=.*wide="):

@@ -187,3 +187,8 @@ def test_measurements_stay_floats(write):
     [path] = mt.read_paths(file, state="x,y", measurements=True)
     np.testing.assert_equal(path.T, [[0.5, np.nan, 1.5, np.nan, 2.5], [1, 2, np.nan, np.nan, 4]])
     assert not mt.read_paths(file, state="y", measurements="auto").measured
+
+
+def test_a_long_table_keeps_its_labels_as_a_short_one_does(read):
+    cells, path = ["01", "1 ", "", "001", "1.0"], ["01", "1", None, "001", "1"]
+    assert read(column(cells * 1000)) == [path * 1000]
