@@ -13,7 +13,7 @@ import numpy as np
 # About as many loop passes as Python gets through while numba loads. A further loop loads quickly,
 # but takes seconds to compile the first time.
 _WORTH_COMPILING = 400_000
-_WORTH_COMPILING_ANOTHER = 200_000
+_WORTH_COMPILING_ANOTHER = 100_000
 index = np.uint64  # An index that cannot be negative needs no test, so its loop can run in SIMD.
 _job: ContextVar[tuple[Counter["kernel"], int]] = ContextVar("job")
 

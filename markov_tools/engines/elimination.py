@@ -104,7 +104,7 @@ class Factors(NamedTuple):
         x[:-1] = b
         exits, arrivals = self.shares[0], self.shares[1]
         down, up = (exits, arrivals) if left else (arrivals, exits)
-        _substitute(*self[:3], down, up, self.pivots, x, work=len(down) + 4 * len(x))
+        _substitute(*self[:3], down, up, self.pivots, x, work=5 * len(down) + 10 * len(x))
         return x[:-1]
 
 

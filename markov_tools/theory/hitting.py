@@ -9,6 +9,7 @@ from markov_tools.core.storage import Matrix
 from markov_tools.engines.graph import leads_to
 from markov_tools.engines.solving import mean_total
 from markov_tools.theory.chain import ChainLike, MarkovChain, as_chain
+from markov_tools.theory.graph import class_of
 
 
 def hitting_times(
@@ -105,9 +106,9 @@ def some_rows(chain: MarkovChain, labels: Iterable[Hashable], name: str) -> np.n
 
 def times_to(chain: MarkovChain, arrived: np.ndarray) -> np.ndarray:
     """First-step analysis: each step before arrival adds one lag to the time."""
-    may_fail = ~leads_to(chain.moves, arrived)
-    if may_fail.any():
-        may_fail = leads_to(chain.moves, may_fail, through=~arrived)
+    may_fail = np.zeros(len(chain), bool)
+    if class_of(chain).any():  # Within one class, arrival is certain.
+        may_fail = leads_to(chain.moves, ~leads_to(chain.moves, arrived), through=~arrived)
     times = mean_total(chain.moves, ~(arrived | may_fail), np.ones(len(chain))) * chain.lag
     times[may_fail] = np.inf
     return times
