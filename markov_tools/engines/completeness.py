@@ -68,9 +68,12 @@ def _all_shrink(operator: Operator, start: np.ndarray, shift: float) -> bool:
     tolerance = min(1e-4, shift / 100)
     basis = 40 if len(start) <= 1_000 else 60  # More states crowd their modes more closely.
     try:
-        return abs(eigs(linear, 2, v0=start, ncv=basis, maxiter=150, tol=tolerance)[0]).max() < 1
+        values = eigs(
+            linear, 2, v0=start, ncv=basis, maxiter=150, tol=tolerance, return_eigenvectors=False
+        )
     except ArpackError:
         return False
+    return abs(values).max() < 1
 
 
 def _leap(laplacian: Laplacian, modulus: float, margin: float) -> Operator:

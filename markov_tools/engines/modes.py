@@ -7,10 +7,11 @@ applies without loss.
 """
 
 from collections.abc import Callable
-from functools import cached_property, reduce
+from functools import cached_property, partial, reduce
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg.blas import dgemm, dgemv
 from scipy.sparse.linalg import ArpackError, LinearOperator, eigs
 
 from markov_tools.core.errors import MarkovError
@@ -75,7 +76,7 @@ class Laplacian:
 
     def step(self, vector: np.ndarray) -> np.ndarray:
         """Multiplication by P."""
-        return self._matrix @ vector
+        return _product(self._matrix, vector)
 
     def dense(self) -> np.ndarray:
         """The matrix itself, with a diagonal that is summed, not subtracted."""
@@ -130,7 +131,10 @@ class Laplacian:
         if not steady / 100 < sizes[8] < steady * 100:
             return None
         if dense:
-            return np.linalg.matrix_power(changing(self._matrix), 8).dot
+            power = changing(self._matrix)
+            for _ in range(3):
+                power = _product(power, power)
+            return partial(_product, power)
         return lambda vector: changing(reduce(lambda v, _: self.step(v), range(8), vector))
 
     def all_modes(self) -> Modes:
@@ -222,6 +226,13 @@ class Laplacian:
             return None
         # The search may have stopped between the two halves of a complex pair.
         return Modes(values, vectors, errors).take(np.isin(values.conj(), values))
+
+
+def _product(matrix: Matrix, other: np.ndarray) -> np.ndarray:
+    """``matrix @ other``, on the threads that ARPACK uses: NumPy's own would compete with them."""
+    if not isinstance(matrix, np.ndarray):
+        return matrix @ other
+    return dgemv(1, matrix.T, other, trans=1) if other.ndim == 1 else dgemm(1, other.T, matrix.T).T
 
 
 def refuse_every_mode(n: int) -> None:
