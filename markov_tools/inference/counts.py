@@ -114,9 +114,7 @@ class Counts(Table):
         self._unit = unit or ("samples" if isinstance(self._lag, int) else None)
 
     @classmethod
-    def from_pairs(
-        cls, pairs: Entries | np.ndarray, states: tuple[Any, ...], lag: float
-    ) -> "Counts":
+    def from_pairs(cls, pairs: Entries | np.ndarray, states: Any, lag: float) -> "Counts":
         """Counts from entries or a dense table that are known to be sound, with no checks."""
         counts = cls.__new__(cls)
         counts._states, counts._lag = states, lag
@@ -213,6 +211,10 @@ class Counts(Table):
         return f"{super()._heading()} and {round(self.total, 2):,} steps"
 
 
+# Counts, and the labels of their rows. In an array, a million labels merge far more quickly.
+Part = tuple[Counts, np.ndarray | list[Any]]
+
+
 def _two_steps_from_first(seen: np.ndarray) -> bool:
     """Whether two steps lead from the first state to every other, and back: a quick proof."""
     return bool(seen[seen[0]].any(axis=0).all() and (seen & seen[:, 0].copy()).any(axis=1).all())
@@ -286,7 +288,7 @@ def count(
     else:
         several, endings = split(paths, burn_in), Endings((), {})
         bounds = bounds_of(several)
-        parts = list(_count_in_parts(several, bounds, lag))
+        parts = _count_in_parts(several, bounds, lag)
         counts = _merge(parts, stated(paths, "states", states), bounds[-1])
     counts.grain, counts.endings = counts.grain * lag, endings
     return _unless_empty(counts, bounds)
@@ -355,7 +357,8 @@ def _add(tables: Sequence[Counts]) -> Counts:
                 "cannot be added. Count both at one lag."
             )
     shared = all(table.states in (first.states, ()) for table in tables)
-    counts = _merge(tables, first.states if shared else None, samples=2**62)
+    parts = [(table, list(table.states)) for table in tables]
+    counts = _merge(parts, first.states if shared else None, samples=2**62)
     squares = sum(table.grain * table.total for table in tables)
     counts._unit, counts.grain = first._unit, squares / counts.total if squares else 1
     counts.endings = add_endings([table.endings for table in tables])
@@ -374,7 +377,7 @@ def _count_coded(coded: Coded, lag: int) -> Counts:
     return counts
 
 
-def _count_in_parts(paths: list[Any], bounds: np.ndarray, lag: int) -> Iterator[Counts]:
+def _count_in_parts(paths: list[Any], bounds: np.ndarray, lag: int) -> Iterator[Part]:
     """Counts that each have the labels of their own part, so that no long path is copied whole."""
     long = np.flatnonzero(bounds[1:] - bounds[:-1] >= _LONG_PATH).tolist()
     runs = pairwise(sorted({0, len(paths), *long, *(k + 1 for k in long)}))
@@ -391,19 +394,22 @@ def _count_in_parts(paths: list[Any], bounds: np.ndarray, lag: int) -> Iterator[
             yield _count_part([(codes, part_bounds)], labels, lag)
 
 
-def _count_part(stretches: list[Stretch], labels: np.ndarray, lag: int) -> Counts:
+def _count_part(stretches: list[Stretch], labels: np.ndarray, lag: int) -> Part:
     found, seen = tally(stretches, len(labels), lag)
-    return Counts.from_pairs(found, tuple(labels.tolist()), lag).restrict(seen)
+    return Counts.from_pairs(found, range(len(labels)), lag).restrict(seen), labels[seen]
 
 
-def _merge(parts: Sequence[Counts], states: Iterable[Hashable] | None, samples: int) -> Counts:
+def _merge(labelled: Iterable[Part], states: Iterable[Hashable] | None, samples: int) -> Counts:
     """Add up counts that each have their own labels, and put the states in order."""
-    codes, labels = factorize([label for part in parts for label in part.states])
-    ordered, position = order_states(labels, np.ones(len(labels), bool), states, samples)
-    if len(parts) == 1 and ordered == parts[0].states:
-        parts[0]._states = ordered  # Equal, but 1.0 may have become 1.
+    parts, names = zip(*labelled, strict=True)
+    codes, labels = factorize(end_to_end(names))
+    seen = np.bincount(codes, minlength=len(labels)) > 0
+    ordered, position = order_states(labels, seen, states, samples)
+    position = position.astype(np.int32)[codes]
+    if len(parts) == 1 and np.array_equal(position, np.arange(len(ordered))):
+        parts[0]._states = ordered
         return parts[0]
-    places = np.split(position.astype(np.int32)[codes], np.cumsum(list(map(len, parts)))[:-1])
+    places = np.split(position, np.cumsum(list(map(len, parts)))[:-1])
     rows, columns = (
         np.concatenate([place[part.pairs[axis]] for part, place in zip(parts, places, strict=True)])
         for axis in (0, 1)
