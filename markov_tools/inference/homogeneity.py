@@ -174,7 +174,8 @@ def homogeneity_test(
         pvalue,
         "change",
         f"The {'pooled ' * pooled}matrix changes {how} (p), by about {size:.0%} of a move's "
-        f"probability, and most at {_span(bounds, window)} samples from {start}.",
+        f"probability, and most in the steps that begin {_span(bounds, window)} samples after "
+        f"{start}.",
         f"No evidence that the matrix changes {how} (p).",
         statistic=float(products.sum()),
         states=counts.states,

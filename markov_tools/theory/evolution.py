@@ -207,6 +207,8 @@ def mixing_time(chain: ChainLike, epsilon: float = 0.25) -> float:
     model, chain = as_process(chain), as_chain(chain)
     if not (isinstance(epsilon, Real) and 1e-12 <= epsilon < 1):
         raise MarkovError(f"epsilon must be at least 1e-12 and below 1, not {epsilon!r}.")
+    remedy = "spectrum(chain, 2).timescales gives the slowest timescale instead."
+    refuse_if_large(len(chain), MOST_STATES_TO_SQUARE, "The mixing time", remedy)
     closed = closed_classes(chain)
     if len(closed) > 1:
         raise MarkovError(f"The chain never mixes: it has {len(closed):,} closed classes.")
@@ -214,8 +216,6 @@ def mixing_time(chain: ChainLike, epsilon: float = 0.25) -> float:
         raise MarkovError(
             f"The chain never mixes: it has period {period}. The lazy chain (I + P) / 2 does mix."
         )
-    remedy = "spectrum(chain, 2).timescales gives the slowest timescale instead."
-    refuse_if_large(len(chain), MOST_STATES_TO_SQUARE, "The mixing time", remedy)
     pi = recurrent_weights(chain)
     if isinstance(model, ContinuousChain):  # Look so often that the time is right to six digits.
         chain = model.at(chain.lag / 2**20)

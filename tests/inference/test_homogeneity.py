@@ -92,9 +92,9 @@ def test_a_panel_shows_the_size_and_place_of_its_change():
 def test_the_place_of_a_change_is_a_time_on_any_clock():
     path = switching([np.repeat([0.1, 0.1, 0.5, 0.1], 1_000)], np.random.default_rng(0))[0]
     found = mt.homogeneity_test(np.append(path, 0), seed=0)
-    assert "most at 2,000 to 2,999 samples" in found.verdict and found.p_text in found.verdict
+    assert "begin 2,000 to 2,999 samples" in found.verdict and found.p_text in found.verdict
     timed = found.timed(0.001, "seconds")
-    assert "most at 2 to 2.999 seconds" in timed.verdict and "1 to 1.999" in repr(timed)
+    assert "begin 2 to 2.999 seconds" in timed.verdict and "1 to 1.999" in repr(timed)
     assert timed.bounds == pytest.approx(range(5))
 
 
