@@ -21,3 +21,9 @@ def read(write):
         return [path.tolist() for path in mt.read_paths(write(content, name), **options)]
 
     return read
+
+
+@pytest.fixture
+def nothing_compiled(monkeypatch, tmp_path):
+    """An empty cache of machine code, as after a fresh install."""
+    monkeypatch.setattr("numba.config.CACHE_DIR", str(tmp_path))

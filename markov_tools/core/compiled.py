@@ -4,16 +4,16 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from functools import update_wrapper
+from functools import cached_property, update_wrapper
+from pathlib import Path
 from types import FunctionType
 from typing import Any
 
 import numpy as np
 
-# About as many loop passes as Python gets through while numba loads. A further loop loads quickly,
-# but takes seconds to compile the first time.
-_WORTH_COMPILING = 400_000
-_WORTH_COMPILING_ANOTHER = 100_000
+# About as many loop passes as Python gets through while numba loads or compiles; and, once it has
+# loaded, while it reads a loop's machine code from the disk.
+_WORTH_COMPILING, _WORTH_READING = 400_000, 5_000
 index = np.uint64  # An index that cannot be negative needs no test, so its loop can run in SIMD.
 _job: ContextVar[tuple[Counter["kernel"], int]] = ContextVar("job")
 
@@ -39,7 +39,7 @@ class kernel:
     Both give the same result. A call without ``work`` is always compiled.
     """
 
-    _threshold = _WORTH_COMPILING
+    _numba_is_loaded = False
 
     def __init__(self, loop: Callable[..., Any]) -> None:
         update_wrapper(self, loop)
@@ -47,27 +47,38 @@ class kernel:
         self._compiled: Callable[..., Any] | None = None
         self._work_done = 0
 
-    def _pays(self, work: int) -> bool:
-        if job := _job.get(None):
-            work_done, threshold = job
-            work_done[self] += work
-            return work_done[self] >= threshold
-        self._work_done += work
-        return self._work_done >= kernel._threshold
-
     def __call__(self, *arguments: Any, work: int = _WORTH_COMPILING) -> Any:
         if self._compiled is None:
             if not self._pays(work):
                 with np.errstate(all="ignore"):  # Machine code overflows in silence too.
                     return self._loop(*arguments)
-            import numba
-
-            for helper in list(self._loop.__globals__.values()):  # A loop may call its neighbours.
-                if isinstance(helper, FunctionType) and helper.__module__ == self._loop.__module__:
-                    numba.extending.register_jitable(error_model="numpy")(helper)
-            kernel._threshold = _WORTH_COMPILING_ANOTHER
-            compiled = numba.njit(nogil=True, error_model="numpy")(self._loop)
-            with suppress(RuntimeError):  # With no folder to write to, each run compiles anew.
-                compiled.enable_caching()
-            self._compiled = compiled
+            self._compiled, kernel._numba_is_loaded = self._machine_code, True
         return self._compiled(*arguments)
+
+    def _pays(self, work: int) -> bool:
+        if job := _job.get(None):
+            work_done, threshold = job
+            done = work_done[self] = work_done[self] + work
+        else:
+            done = self._work_done = self._work_done + work
+            threshold = _WORTH_COMPILING
+        readable = done >= _WORTH_READING and self._numba_is_loaded and self._stored
+        return readable or done >= threshold
+
+    @cached_property
+    def _stored(self) -> bool:
+        folder = self._machine_code.stats.cache_path
+        return bool(folder) and any(Path(folder).glob(f"*.{self._loop.__name__}-*.nbi"))
+
+    @cached_property
+    def _machine_code(self) -> Any:
+        """The loop in numba's hands, which compiles it when it is first called."""
+        import numba
+
+        for helper in list(self._loop.__globals__.values()):  # A loop may call its neighbours.
+            if isinstance(helper, FunctionType) and helper.__module__ == self._loop.__module__:
+                numba.extending.register_jitable(error_model="numpy")(helper)
+        compiled = numba.njit(nogil=True, error_model="numpy")(self._loop)
+        with suppress(RuntimeError):  # With no folder to write to, each run compiles anew.
+            compiled.enable_caching()
+        return compiled

@@ -262,7 +262,7 @@ def test_values_stay_text_in_the_page(monkeypatch, tmp_path):
     assert "<b>" not in data["text/html"]
 
 
-def test_small_moves_never_add_up_to_a_wait_for_the_compiler():
+def test_small_moves_never_add_up_to_a_wait_for_the_compiler(nothing_compiled):
     loop = kernel(one)
     slider, *_ = mt.explore(lambda x: swatch(loop(work=90_000)), x=range(10)).children
     for slider.index in range(10):
@@ -270,7 +270,9 @@ def test_small_moves_never_add_up_to_a_wait_for_the_compiler():
 
 
 @pytest.mark.parametrize(("first", "second"), [(200_000, 1), (1, 10**7)])
-def test_a_heavy_loop_is_compiled_with_the_first_frame_that_needs_it(first, second):
+def test_a_heavy_loop_is_compiled_with_the_first_frame_that_needs_it(
+    first, second, nothing_compiled
+):
     loop = kernel(one)
     slider, *_ = mt.explore(lambda work: swatch(loop(work=work)), work=[first, second]).children
     assert (loop._compiled is not None) == (first > second)
