@@ -128,8 +128,8 @@ def time_small_files(file: Path, *command: object) -> None:
         one_column(stages()[:rows]).to_csv(file, index=False)
         measure(ANALYZE, *command, repeats=1)  # leaves Python's bytecode, as pip does
         os.environ["NUMBA_CACHE_DIR"] = tempfile.mkdtemp(dir=file.parent)
-        for run in ("first", "second"):
-            seconds = measure(ANALYZE, *command, repeats=1)[:2]
+        for run, repeats in (("first", 1), ("later", 3)):
+            seconds = measure(ANALYZE, *command, repeats=repeats)[:2]
             print_row(f"{rows:,} rows", run, *map(duration, seconds))
 
 

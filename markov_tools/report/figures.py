@@ -159,7 +159,7 @@ def _render(drawing: Callable[[Axes], Any], many_points: bool) -> str:
         for collection in ax.collections:
             collection.set_rasterized(many_points)
         for line in ax.lines:
-            line.set_rasterized(len(line.get_path()) > 1_000)
+            line.set_rasterized(len(line.get_path()) > 2_500)
         layout.execute(figure)
         figure.set_layout_engine(None)  # With an engine, saving would draw everything twice.
         text = io.StringIO()
