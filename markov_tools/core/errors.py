@@ -21,7 +21,7 @@ def whole_number(value: object, name: str, least: int, most: float = float("inf"
 
 def name_some(labels: Sequence[Hashable], most: int = 6) -> str:
     """Write a set of states for a message, cut short if there are many."""
-    return "{" + listing(map(repr, labels), most) + "}"
+    return "{" + listing([*map(repr, labels[:most]), *labels[most:]], most) + "}"
 
 
 def positive_number(value: object, name: str, or_zero: bool = False) -> float:

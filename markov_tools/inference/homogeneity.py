@@ -19,7 +19,7 @@ from markov_tools.inference.blocks import FEWEST_BLOCKS
 from markov_tools.inference.counts import Counts, count
 from markov_tools.inference.residuals import agreement, ratio, residuals, similarity
 from markov_tools.inference.verdicts import SIGNIFICANT, Verdict
-from markov_tools.inference.windows import Timeline, equal_windows
+from markov_tools.inference.windows import BlockedPaths, equal_windows
 
 FLIPS, MOST_WINDOWS = 1_999, 100
 _STRETCHES, _BUNDLES = 24, 64  # Blocks in one long path, and in a panel of short ones.
@@ -201,7 +201,7 @@ def _span(bounds: np.ndarray, window: int, step: float = 1) -> str:
     return f"{abs(first):,.10g}" + f" to {last:,.10g}" * bool(last > first)
 
 
-def _pieces(coded: Coded, counts: Counts) -> tuple[Timeline, np.ndarray]:
+def _pieces(coded: Coded, counts: Counts) -> tuple[BlockedPaths, np.ndarray]:
     """The paths in pieces, four to a block; and the long path that owns each block, or -1.
 
     A path with over an eighth of the steps is cut into stretches. The others stay whole.
@@ -217,7 +217,7 @@ def _pieces(coded: Coded, counts: Counts) -> tuple[Timeline, np.ndarray]:
         ranks = np.append(ranks, before[path] + firsts)
         pieces, owner = np.append(pieces, len(owner) * _PIECES + own), owner + [int(path)] * number
     order = ranks.argsort(kind="stable")
-    return Timeline(coded, counts, starts[ranks[order]], pieces[order]), np.array(owner)
+    return BlockedPaths(coded, counts, starts[ranks[order]], pieces[order]), np.array(owner)
 
 
 def _window_scores(
@@ -242,7 +242,7 @@ def _window_scores(
     return products, scores.sum(axis=0) ** 2 - (scores**2).sum(axis=0)
 
 
-def _wandering(pieces: Timeline, owner: np.ndarray) -> float:
+def _wandering(pieces: BlockedPaths, owner: np.ndarray) -> float:
     """The misfit of the long paths that two jumps in each cannot explain; 0 if noise can.
 
     Two jumps take up most of a drift, a step or one episode. Slow memory goes on between them, and
@@ -265,7 +265,11 @@ def _wandering(pieces: Timeline, owner: np.ndarray) -> float:
 
 
 def _shortage(
-    blocks: Timeline, period: float | None, moves: float, products: np.ndarray, owner: np.ndarray
+    blocks: BlockedPaths,
+    period: float | None,
+    moves: float,
+    products: np.ndarray,
+    owner: np.ndarray,
 ) -> str:
     """Why these data are too few to test, if they are."""
     coded, lag = blocks.coded, blocks.counts.lag

@@ -9,7 +9,7 @@ from markov_tools.inference.blocks import effective_number
 from markov_tools.inference.counts import count
 from markov_tools.inference.residuals import ratio, residuals
 from markov_tools.inference.verdicts import SIGNIFICANT, Verdict
-from markov_tools.inference.windows import Timeline, equal_windows
+from markov_tools.inference.windows import BlockedPaths, equal_windows
 
 _FLIPS, _WINDOWS, _MOST_SUBJECTS, _FEWEST_MOVES = 499, 16, 500, 50
 _KEPT = 0.6  # The share of a subject's agreement with itself that must outlast distance.
@@ -34,7 +34,7 @@ def subjects_test(paths: Paths, seed: Seed = None, *, lag: int = 1) -> Verdict:
     weights = None if coded.weights is None else coded.weights[chosen]
     coded = Coded(codes, np.append(0, sizes[chosen].cumsum()), coded.states, weights)
     turns = equal_windows(coded, lag, _WINDOWS, tick=lag)[:-1]
-    subjects = Timeline(coded, count(coded, lag), coded.bounds[:-1], np.arange(len(chosen)))
+    subjects = BlockedPaths(coded, count(coded, lag), coded.bounds[:-1], np.arange(len(chosen)))
     _, taken, chances = subjects.tally(turns, len(turns))
     excess = residuals(taken, chances)  # Each window has its own matrix, so drift does not count.
     excess = ratio(excess, np.sqrt((excess**2).sum(axis=(0, 1))))

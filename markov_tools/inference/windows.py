@@ -11,7 +11,7 @@ from markov_tools.inference.counts import Counts
 from markov_tools.inference.residuals import commonest_moves
 
 
-class Timeline(NamedTuple):
+class BlockedPaths(NamedTuple):
     """Paths in blocks: the block ``blocks[k]`` runs on from the sample ``firsts[k]``."""
 
     coded: Coded

@@ -19,7 +19,7 @@ from markov_tools.reading.doubts import ask_about_columns
 from markov_tools.reading.labels import as_name, settle_spellings
 from markov_tools.reading.options import Options, as_list
 from markov_tools.reading.roles import Roles
-from markov_tools.reading.table import Table, read_table
+from markov_tools.reading.table import Sheet, read_table
 from markov_tools.reading.units import unit_in
 
 _ROLES = ("state", "time", "by", "weight")
@@ -68,7 +68,7 @@ def gather(sources: list[Path | pd.DataFrame], options: Options, notes: list[str
     return found._replace(names=names[kept].tolist())
 
 
-def _observe(table: Table, name: str, options: Options, notes: list[str]) -> Observations:
+def _observe(table: Sheet, name: str, options: Options, notes: list[str]) -> Observations:
     roles = Roles(table, options)
     if roles.shape == "matrix":
         return _from_matrix(table, roles.state, name, options, notes)
@@ -145,7 +145,7 @@ def _unfolded(found: Observations, roles: Roles) -> Observations:
 
 
 def _from_matrix(
-    table: Table, labels: list[str], name: str, options: Options, notes: list[str]
+    table: Sheet, labels: list[str], name: str, options: Options, notes: list[str]
 ) -> Observations:
     """The two states of each entry, one after the other, with the entry as their weight."""
     cells = table.cells.dropna(how="all")

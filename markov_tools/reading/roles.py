@@ -18,7 +18,7 @@ from markov_tools.reading.cells import (
 from markov_tools.reading.columns import mostly, sample
 from markov_tools.reading.layout import HEAD_ROWS
 from markov_tools.reading.options import STATE, Options, as_list, name_key
-from markov_tools.reading.table import Table
+from markov_tools.reading.table import Sheet
 
 # The names that people give to columns, as `name_key` spells them.
 SUBJECT = re.compile(
@@ -52,7 +52,7 @@ class Roles:
     spells, `time` is the beginning and the end, or else the duration alone.
     """
 
-    def __init__(self, table: Table, options: Options) -> None:
+    def __init__(self, table: Sheet, options: Options) -> None:
         self.table, self.cells, self.options, self.shape = table, table.cells, options, "long"
         filled = dict(self.cells.iloc[:HEAD_ROWS].notna().any().items())
         self.columns = [

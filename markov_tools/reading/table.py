@@ -27,7 +27,7 @@ from markov_tools.reading.sources import WORKBOOKS, kind_of, open_file
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d+([eE][+-]\d+)?)?")
 
 
-class Table(NamedTuple):
+class Sheet(NamedTuple):
     """A column with no heading is called by its number, and a repeated heading gets its number."""
 
     name: str
@@ -37,7 +37,7 @@ class Table(NamedTuple):
     joins: tuple[np.intp, ...] = ()  # the rows, now empty, that repeated the header
 
 
-def read_table(source: Path | pd.DataFrame, options: Options, notes: list[str]) -> Table:
+def read_table(source: Path | pd.DataFrame, options: Options, notes: list[str]) -> Sheet:
     if not isinstance(source, Path):
         return _from_frame("The DataFrame", pd.DataFrame(source), True, options)
     opened = open_file(source, options, notes)
@@ -63,7 +63,7 @@ def _labelled(
     return frame
 
 
-def _from_frame(name: str, frame: pd.DataFrame, has_header: bool, options: Options) -> Table:
+def _from_frame(name: str, frame: pd.DataFrame, has_header: bool, options: Options) -> Sheet:
     """An index is a column like the others, unless it only numbers the rows."""
     if frame.empty:
         raise MarkovError(f"{name} holds no data.")
@@ -78,7 +78,7 @@ def _from_frame(name: str, frame: pd.DataFrame, has_header: bool, options: Optio
         elif not all(map(pd.api.types.is_hashable, column.iloc[: layout.HEAD_ROWS])):
             frame.isetitem(k, column.map(_as_cell, na_action="ignore"))
     headings = [str(heading).strip() for heading in frame.columns] if has_header else []
-    return Table(name, _labelled(frame, headings, f"{name}, row", range(len(frame))), has_header)
+    return Sheet(name, _labelled(frame, headings, f"{name}, row", range(len(frame))), has_header)
 
 
 def _as_cell(value: object) -> object:
@@ -104,7 +104,7 @@ def _all_rows(file: Path, content: bytearray, separator: str, skip: int) -> dict
 
 
 @_long_cells()
-def _from_text(file: Path, content: bytearray, options: Options, notes: list[str]) -> Table:
+def _from_text(file: Path, content: bytearray, options: Options, notes: list[str]) -> Sheet:
     is_book = kind_of(file) in WORKBOOKS
     source = f"{file}, {'row' if is_book else 'line'}"
     separator = "\t" if is_book else layout.find_separator(content, options)
@@ -122,7 +122,7 @@ def _from_text(file: Path, content: bytearray, options: Options, notes: list[str
             row[0] if row[0].startswith(("# ", "```")) else PathCell(row) for row in rows.values()
         ]
         frame = _labelled(pd.DataFrame({0: cells}), [], source, list(rows))
-        return Table(str(file), _without_remarks(frame, notes), False, separator)
+        return Sheet(str(file), _without_remarks(frame, notes), False, separator)
 
     width, start = len(headings) or max(map(len, body)), list(head)[skip]
     points = separator != ";" and not options.decimal
@@ -144,7 +144,7 @@ def _from_text(file: Path, content: bytearray, options: Options, notes: list[str
     remedy = f"Put quotes around a value that holds the separator, or give {option('separator')}."
     for _, spare in frame.iloc[:, width:].items():
         refuse(spare, spare.notna(), f"gives the row more cells than the table has. {remedy}")
-    return Table(str(file), frame.iloc[:, :width], bool(headings), separator, joins)
+    return Sheet(str(file), frame.iloc[:, :width], bool(headings), separator, joins)
 
 
 def _are_plain_numbers(rows: list[list[str]], column: int) -> bool:

@@ -95,7 +95,7 @@ def _path(found: Findings, ax: Axes) -> None:
     k = np.diff(paths.bounds).argmax()
     if found.fit.kind == "hidden":
         plots.decoded(found.fit.chain, as_paths(found.fit.data)[k][:MOST_DECODED_SAMPLES], ax=ax)
-        ax.xaxis.set_major_formatter(lambda samples, _: f"{samples * found.dt:g}")
+        _tick_by_the_clock(found, ax)
         ax.set_xlabel(f"time ({as_text(found.unit)})")
         return
     codes = paths.codes[paths.bounds[k] : paths.bounds[k + 1]][:MOST_DRAWN_SAMPLES]
@@ -105,11 +105,15 @@ def _path(found: Findings, ax: Axes) -> None:
 
 
 def _stays(found: Findings, ax: Axes) -> None:
-    """The stays are counted in samples, so the ticks are put on the report's clock."""
     assert found.stays is not None
     plots.dwell_times(replace(found.stays, unit=found.unit), ax=ax)
-    ax.xaxis.set_major_formatter(lambda samples, _: f"{samples * found.dt:g}")
+    _tick_by_the_clock(found, ax)
     ax.locator_params(axis="x", nbins=4)
+
+
+def _tick_by_the_clock(found: Findings, ax: Axes) -> None:
+    """The plot counts samples, so its ticks are put in the report's unit."""
+    ax.xaxis.set_major_formatter(lambda samples, _: f"{samples * found.dt:g}")
 
 
 def _map(found: Findings, ax: Axes) -> None:

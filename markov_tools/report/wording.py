@@ -75,8 +75,8 @@ def per(found: Findings) -> str:
     if found.continuous:
         return f"per {singular(found.unit)}"
     step = found.chain.lag if found.chain else found.dt * found.asked.lag
-    plain = step == 1 and found.unit in ("samples", "steps")
-    return "in one step" + f" of {duration(found, step)}" * (not plain)
+    unitless = step == 1 and found.unit in ("samples", "steps")
+    return "in one step" + f" of {duration(found, step)}" * (not unitless)
 
 
 def duration(found: Findings, time: float, limits: str = "") -> str:

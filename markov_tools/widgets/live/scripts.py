@@ -20,7 +20,8 @@ def joined(*names: str) -> str:
     def add(name: str) -> None:
         source = (FOLDER / f"{name}.js").read_text(encoding="utf-8")
         for _, module in IMPORT.findall(source):
-            add(module)
+            if module not in functions:
+                add(module)
         exports = ", ".join(exported for _, exported in EXPORT.findall(source))
         body = EXPORT.sub(r"\1", IMPORT.sub(r"const \1 = \2_js;", source))
         functions[name] = f"const {name}_js = (() => {{\n{body}return {{ {exports} }};\n}})();\n\n"
