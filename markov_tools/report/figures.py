@@ -87,6 +87,15 @@ def _shares(found: Findings, ax: Axes) -> None:
         ax.set_ylim(bottom=0)
 
 
+def path_caption(found: Findings) -> str:
+    """What the picture of the path shows."""
+    paths, hidden = found.fit.paths, found.fit.kind == "hidden"
+    most = MOST_DECODED_SAMPLES if hidden else MOST_DRAWN_SAMPLES
+    cut = paths is not None and bool(np.diff(paths.bounds).max() > most)
+    remarks = f", cut at {most:,} samples" * cut + ", with its likeliest hidden states" * hidden
+    return f"The longest path{remarks}."
+
+
 def _path(found: Findings, ax: Axes) -> None:
     """The start of the longest path."""
     if (paths := found.fit.paths) is None:

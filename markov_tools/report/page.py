@@ -11,7 +11,7 @@ from scipy.sparse import coo_array
 
 from markov_tools.core.wording import listing, percent, shorten
 from markov_tools.report import summary
-from markov_tools.report.figures import draw_all
+from markov_tools.report.figures import draw_all, path_caption
 from markov_tools.report.findings import Findings
 from markov_tools.report.wording import loop, name, number, per, singular, span
 
@@ -63,6 +63,7 @@ def as_html(found: Findings, whole_page: bool) -> str:
         },
         listing=listing,
         per=per(found),
+        path_caption=path_caption(found),
     )
 
 

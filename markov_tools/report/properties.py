@@ -66,10 +66,10 @@ def add_properties(found: Findings, work: float) -> tuple[Any, ...]:
         if len(chain) < 2:
             raise MarkovError("There is only one state.")
         afford(work, "modes", "spectrum(chain, 2)")
-        found.slowest_timescale = float(spectrum(chain, 2).timescales[0])
-        # Proving that no mode was missed can take seconds. Once will do, if the search was right.
-        doubtful = not np.isclose(_slowest(chain, checked=False), found.slowest_timescale)
-        statistics["slowest_timescale"] = partial(_slowest, checked=doubtful), "many searches"
+        found.slowest_timescale = _slowest(chain)
+        # Proving that no mode was missed can take seconds. Once will do, if the short cut agrees.
+        agrees = np.isclose(_slowest_unproved(chain), found.slowest_timescale)
+        statistics["slowest_timescale"] = _slowest_unproved if agrees else _slowest, "many searches"
 
     lasting = {s for c in classes(chain) if c.recurrent and len(c.states) > 1 for s in c.states}
     if not lasting:
@@ -91,8 +91,12 @@ def add_properties(found: Findings, work: float) -> tuple[Any, ...]:
     return tuple(state for state in chain.states if state in lasting)
 
 
-def _slowest(model: Process, checked: bool) -> float:
-    return float(timescales_of(model.stepwise, 1, 2, checked)[0])
+def _slowest(model: Process) -> float:
+    return float(spectrum(model, 2).timescales[0])
+
+
+def _slowest_unproved(model: Process) -> float:
+    return float(timescales_of(model.stepwise, 1, 2, checked=False)[0])
 
 
 def _entries(chain: Process, cells: tuple[np.ndarray, ...]) -> np.ndarray:

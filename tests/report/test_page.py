@@ -61,6 +61,13 @@ def test_degenerate_paths_still_give_a_page(path):
     assert "<table" in mt.analyze(list(path)).to_html()
 
 
+@pytest.mark.parametrize(("paths", "remark"), [(10, ""), (1, ", cut at 500 samples")])
+def test_the_caption_says_so_only_if_the_path_was_cut(paths, remark, monkeypatch):
+    monkeypatch.setattr("markov_tools.report.figures.MOST_DRAWN_SAMPLES", 500)
+    samples = mt.simulate(mt.models.ring(), 1_000, seed=0)
+    assert f">The longest path{remark}.<" in mt.analyze(list(samples.reshape(paths, -1))).to_html()
+
+
 def test_thousands_of_states_give_a_short_report():
     walk = np.random.default_rng(0).integers(-2, 4, 60_000).cumsum() % 3000
     report = mt.analyze(walk)
